@@ -1,0 +1,46 @@
+name: sutura
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - hatchling=1.32
+  - editables
+  # Solvers
+  - fenics-dolfinx=0.11
+  - petsc=3.25.*=real*
+  - petsc4py=3.25
+  - mpich=5.0
+  - mpi4py=4.1
+  - libblas=*=*openblas # BLIS, the solver's own choice, makes CHOLMOD several times slower
+  - c-compiler
+  - python-gmsh=4.15
+  # The dependencies in pyproject.toml
+  - filelock=4
+  - jinja2=3.1
+  - joblib=1
+  - matplotlib-base=3.11
+  - meshio=5.3
+  - numpy=2.5
+  - pandas=3.0
+  - pint=0.26
+  - pydantic=2.14
+  - rich=15
+  - salib=1.5
+  - scikit-learn=1.9
+  - scipy=1.18
+  - shapely=2.2
+  - threadpoolctl=3.7
+  - typer=0.27
+  - openpyxl=3.1
+  - emcee=3.1
+  - statsmodels
+  # Tests and checks
+  - distributed=2026.8
+  - hypothesis=6
+  - mypy=1.20
+  - pytest=9.1
+  - ruff=0.16
+  - pip:
+      - import-linter==2.*

@@ -1,0 +1,33 @@
+"""What can go wrong, in the two kinds that callers treat differently."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The request cannot be carried out as it stands. The message names the cause and the cure."""
+
+
+class RunFailed(RuntimeError):
+    """The input was acceptable, but the computation gave no answer that can be trusted."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the likeliest correction."""
+    by_spelling = {option.casefold(): option for option in known}
+    close = get_close_matches(str(name).casefold(), by_spelling, n=1)
+    if close:
+        cure = f"Did you mean '{by_spelling[close[0]]}'?"
+    else:
+        cure = f"Choose from: {', '.join(by_spelling.values()) or '(there are none)'}."
+    return InputError(f"unknown {kind} '{name}'. {cure}")
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefix any input error from the block with the file, section or row that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

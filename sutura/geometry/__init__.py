@@ -1,0 +1,1 @@
+"""Shapes and meshes, with no physics. Lengths are in millimetres."""

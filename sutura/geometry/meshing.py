@@ -1,0 +1,69 @@
+"""What all of Sutura's uses of gmsh share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sutura.errors import InputError, RunFailed
+from sutura.model import Array
+
+MAX_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Triangles:
+    """Six-node triangles, anticlockwise: the corners, then the middles of sides 01, 12 and 20."""
+
+    points: Array
+    cells: Array
+
+    @property
+    def areas(self) -> Array:
+        a, b, c = self.points[self.cells[:, :3].T]
+        (x1, y1), (x2, y2) = (b - a).T, (c - a).T
+        return (x1 * y2 - x2 * y1) / 2
+
+
+def refuse_large(cells: float, cure: str) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"the mesh would have about {cells:.2g} cells, past the limit of {MAX_CELLS:,}. {cure}"
+        )
+
+
+@contextmanager
+def gmsh_session() -> Iterator[Any]:
+    """A silent, repeatable gmsh, in which size fields alone set the size of cells."""
+    import gmsh
+
+    if gmsh.isInitialized():
+        raise InputError("gmsh is in use. Call gmsh.finalize() before Sutura makes a mesh.")
+    gmsh.initialize(readConfigFiles=False, interruptible=False)
+    try:
+        gmsh.option.setNumber("General.Terminal", 0)
+        gmsh.option.setNumber("Mesh.MeshSizeFromPoints", 0)
+        gmsh.option.setNumber("Mesh.MeshSizeExtendFromBoundary", 0)
+        yield gmsh
+    finally:
+        gmsh.finalize()
+
+
+def triangulate(gmsh: Any) -> tuple[Triangles, Array]:
+    """Mesh the current model. Also returns the index of each gmsh node tag."""
+    try:
+        gmsh.model.mesh.generate(2)
+    except Exception as error:  # gmsh raises nothing more specific.
+        raise RunFailed(f"gmsh could not mesh the geometry: {error}") from None
+    gmsh.model.mesh.setOrder(2)
+    tags, coordinates, _ = gmsh.model.mesh.getNodes()
+    connectivity = gmsh.model.mesh.getElementsByType(9)[1].reshape(-1, 6)
+    used = np.isin(tags, connectivity)
+    index = np.full(int(tags.max()) + 1, -1, dtype=np.int32)
+    index[tags[used]] = np.arange(used.sum())
+    mesh = Triangles(coordinates.reshape(-1, 3)[used, :2], index[connectivity])
+    clockwise = mesh.areas < 0
+    mesh.cells[clockwise] = mesh.cells[clockwise][:, [0, 2, 1, 5, 4, 3]]
+    return mesh, index

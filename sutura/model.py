@@ -1,0 +1,237 @@
+"""The one interface that solvers, surrogates and users' functions share."""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sutura.errors import InputError, RunFailed, unknown
+from sutura.parameters import Parameter, Values, label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Array = NDArray[Any]
+
+Domain = Mapping[str, Array]
+"""What outputs live on: "points" and "cells" for fields, abscissae for curves, and whatever
+else a model needs to draw them. Plain arrays, so that a result outlives its solver."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """A quantity that a model computes.
+
+    Attributes:
+        over: For a curve, the name of its abscissa in the domain, and `over_label` its axis label.
+        features: Arithmetic expressions of the parameters that the output depends on more simply
+            than on the parameters themselves. A surrogate learns from these instead.
+        scale: An expression that the output is proportional to, once the features are fixed.
+    """
+
+    name: str
+    kind: Literal["scalar", "vector", "curve", "field"] = "scalar"
+    unit: str = ""
+    meaning: str = ""
+    over: str = ""
+    over_label: str = ""
+    features: tuple[str, ...] = ()
+    scale: str = ""
+
+    @property
+    def label(self) -> str:
+        return label(self.name, self.unit)
+
+
+Declaration = TypeVar("Declaration", Parameter, Output)
+
+
+def declare(*declarations: Declaration) -> dict[str, Declaration]:
+    """Index parameters or outputs by name."""
+    return {declaration.name: declaration for declaration in declarations}
+
+
+@dataclass(frozen=True)
+class History:
+    """Fields at a series of times, for ParaView. Studies do not keep it."""
+
+    times: Array
+    fields: Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What a model's `solve` hands back."""
+
+    outputs: Mapping[str, Any]
+    domain: Domain = field(default_factory=dict)
+    sd: Mapping[str, Any] = field(default_factory=dict)
+    history: History | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Mapping[str, Any]):
+    """One run: a mapping from output name to a float or an array.
+
+    Attributes:
+        parameters: The value of every parameter in this run.
+        outputs: The declaration of each output.
+        sd: Standard deviations by output, where the model estimates them, as a surrogate does.
+    """
+
+    model: Model
+    parameters: Values
+    outputs: Mapping[str, Output]
+    solution: Solution
+    seconds: float
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.outputs:
+            raise KeyError(str(unknown("output", name, self.outputs)))
+        return self.solution.outputs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.outputs)
+
+    def __len__(self) -> int:
+        return len(self.outputs)
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={value:.5g}" if np.ndim(value) == 0 else f"{name}=<{np.shape(value)} array>"
+            for name, value in self.items()
+        )
+        return f"<{self.model.name}: {', '.join(shown)}>"
+
+    @property
+    def sd(self) -> Mapping[str, Any]:
+        return self.solution.sd
+
+    @property
+    def domain(self) -> Domain:
+        return self.solution.domain
+
+    def plot(self) -> Figure:
+        """The procedure's own picture of this result, or else one panel for each output."""
+        from sutura.plotting.results import draw_outputs
+
+        return self.model.draw(self) or draw_outputs(self)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write `result.json`, `result.png` and, if there are fields, `result.vtu`."""
+        from sutura.io.results import save_result
+
+        save_result(self, folder)
+
+
+class Model(ABC):
+    """Named parameters in, named outputs out.
+
+    A subclass declares `name`, `parameters` and `outputs`, and implements `solve`. Keywords to the
+    constructor replace the defaults; keywords to a call apply to that run alone.
+
+    Attributes:
+        version: Changes whenever the same parameters would give other numbers, so that a study
+            never reuses a stale run.
+        caveats: What a reader of any report on this model must know.
+    """
+
+    name: str
+    version: str = "1"
+    parameters: Mapping[str, Parameter]
+    outputs: Mapping[str, Output] = {}
+    caveats: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, /, **fixed: Any) -> None:
+        self.fixed = self.read(fixed)
+
+    @abstractmethod
+    def solve(self, values: Values) -> Solution:
+        """Compute the outputs from a value for every parameter, or raise `RunFailed`."""
+
+    def check(self, values: Values) -> None:  # noqa: B027
+        """Raise `InputError` if values that are each within bounds do not go together."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Import and compile what `solve` needs, so that no run is charged for it."""
+
+    def draw(self, result: Result) -> Figure | None:
+        """The procedure's own picture of a result, which may lack some outputs."""
+        return None
+
+    def draw_plan(self, result: Result) -> Figure | None:
+        """A picture of the set-up behind a result, for reports."""
+        return None
+
+    def draw_quantiles(
+        self, result: Result, quantiles: Mapping[str, Mapping[float, Any]]
+    ) -> Figure | None:
+        """A picture of outputs' quantiles (name → probability → value) on the set-up."""
+        return None
+
+    def advise(self, values: Values, chosen: Collection[str]) -> str | None:
+        """Put an optimum of the `chosen` parameters in the words of the procedure."""
+        return None
+
+    def __call__(self, /, **given: Any) -> Result:
+        return self.run(self.settle(given))
+
+    def parameter(self, name: str) -> Parameter:
+        if name not in self.parameters:
+            raise unknown("parameter", name, self.parameters)
+        return self.parameters[name]
+
+    def read(self, given: Mapping[str, Any]) -> Values:
+        """Convert and check each value by itself."""
+        return {name: self.parameter(name).read(value) for name, value in given.items()}
+
+    def complete(self, values: Values) -> Values:
+        """Add the fixed values and the defaults."""
+        chosen = self.fixed | values
+        for name, parameter in self.parameters.items():
+            if parameter.required and name not in chosen:
+                raise InputError(f"{name} has no default, so it needs a value.")
+        return {name: chosen.get(name, p.default) for name, p in self.parameters.items()}
+
+    def settle(self, given: Mapping[str, Any]) -> Values:
+        """A checked value for every parameter."""
+        values = self.complete(self.read(given))
+        self.refuse_idle(self.fixed | dict(given), {name: [values[name]] for name in values})
+        self.check(values)
+        return values
+
+    def refuse_idle(self, names: Collection[str], taken: Mapping[str, Collection[Any]]) -> None:
+        """Refuse a parameter that would do nothing under the choices taken."""
+        for name in names:
+            if self.parameters[name].only_for:
+                choice, *words = self.parameters[name].only_for
+                if not set(words) & set(taken[choice]):
+                    raise InputError(f"{name} acts only when {choice} is {' or '.join(words)}.")
+
+    def run(self, values: Values) -> Result:
+        """Solve with settled values, and let no number through that is not finite."""
+        start = time.perf_counter()
+        solution = self.solve(values)
+        numbers = {name: _finite(name, value) for name, value in solution.outputs.items()}
+        outputs = {
+            name: self.outputs.get(name) or Output(name, "vector" if np.ndim(value) else "scalar")
+            for name, value in numbers.items()
+        }
+        solution = Solution(numbers, solution.domain, solution.sd, solution.history)
+        return Result(self, values, outputs, solution, time.perf_counter() - start)
+
+
+def _finite(name: str, value: Any) -> Any:
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise RunFailed(f"the output {name} is not a real number or an array of them.")
+    if not np.isfinite(array).all():
+        raise RunFailed(f"the output {name} is not finite (NaN or infinity).")
+    return array.astype(float) if array.ndim else float(array)

@@ -1,0 +1,5 @@
+"""The physics: materials, finite-element machinery, and one folder for each procedure.
+
+Each procedure's `model.py` imports FEniCSx only when asked to solve, so that its declarations
+and pictures work from a plain `pip install`.
+"""

@@ -1,0 +1,1 @@
+"""Closing a wound with a local skin flap."""

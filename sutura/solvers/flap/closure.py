@@ -1,0 +1,71 @@
+"""Finding the closed state: by drawing the sutures gradually, or from a closure already found."""
+
+import numpy as np
+
+from sutura.errors import RunFailed
+from sutura.model import Array
+from sutura.solvers.flap.membrane import UNCAPPED, Membrane
+from sutura.solvers.flap.subspace import Subspace
+from sutura.solvers.newton import minimise
+
+_ON_THE_WAY, _FINAL = 1e-2, 1e-17  # Newton tolerances
+_CAPS = (6.0, 12.0, 30.0)
+_SMALLEST_STEP, _MOST_STEPS = 1e-3, 60
+
+
+def close_gradually(membrane: Membrane) -> Array:
+    """Draw the sutures from open to closed, in steps that adapt."""
+    membrane.cap.value, membrane.closure = _CAPS[0], 0.0
+    q = np.zeros(membrane.system.size)
+    if membrane.factorise_hessian(q) > 0:
+        raise _failure(0, "the material has no stiffness at rest")
+    reached, step, rate = 0.0, 0.1, membrane.closure_rate()
+    for _ in range(_MOST_STEPS):
+        membrane.closure = min(1.0, reached + step)
+        # Without the predictor, the first increment inverts cells at the seam.
+        guess = q + (membrane.closure - reached) * rate
+        found = minimise(membrane, guess, _ON_THE_WAY, iterations=15)
+        if found is None:
+            step = (membrane.closure - reached) / 2
+            if step < _SMALLEST_STEP:
+                break
+        elif membrane.closure < 1:
+            q, reached, step, rate = found, membrane.closure, 1.5 * step, membrane.closure_rate()
+        elif (closed := _settle(membrane, found)) is not None:
+            return closed
+        else:
+            raise _failure(reached, "beyond that, the skin is too taut to find an equilibrium")
+    raise _failure(reached, "beyond that, Newton's method finds no stable equilibrium")
+
+
+def close_like(membrane: Membrane, solved: Array) -> Array | None:
+    """Start from the best blend of states that closed the same pattern in other materials."""
+    membrane.cap.value, membrane.closure = _CAPS[0], 1.0
+    start = min(solved[-6:], key=membrane.energy)
+    blends = Subspace(membrane, start, solved)
+    if blends.size and (best := minimise(blends, np.zeros(blends.size), 1e-3, 10)) is not None:
+        start = blends.state(best)
+    return _settle(membrane, start)
+
+
+def _settle(membrane: Membrane, q: Array) -> Array | None:
+    """The equilibrium near a closed state, which counts only if the cap plays no part in it."""
+    for cap in _CAPS:
+        membrane.cap.value = cap
+        found = minimise(membrane, q, _FINAL, iterations=60)
+        if found is None or not _cap_acts(membrane, found):
+            return found
+        q = found
+    return None
+
+
+def _cap_acts(membrane: Membrane, q: Array) -> bool:
+    cap, capped = float(membrane.cap.value), membrane.energy(q)
+    membrane.cap.value = UNCAPPED
+    true = membrane.energy(q)
+    membrane.cap.value = cap
+    return true != capped
+
+
+def _failure(reached: float, why: str) -> RunFailed:
+    return RunFailed(f"the solve did not converge: closure reached {reached:.1%}; {why}.")

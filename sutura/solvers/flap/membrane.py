@@ -1,0 +1,97 @@
+"""The energy of a sutured sheet, as a function of the displacements that its sutures leave free."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import ufl
+from dolfinx import fem
+from ufl.algorithms.analysis import extract_type
+
+from sutura.geometry.sutures import Ties
+from sutura.model import Array
+from sutura.solvers.compiling import compile_form
+from sutura.solvers.linear import ReducedSystem
+from sutura.solvers.materials import Expr
+from sutura.solvers.space import Space
+
+UNCAPPED = 700.0  # exp overflows just above this.
+_INVERTED = 1e200  # Stands for infinity, which C has no literal for.
+
+
+class Membrane:
+    """A `Potential` for Newton's method, with u = Pq + closure · pull.
+
+    Attributes:
+        closure: How far the sutures are drawn, from 0 to 1.
+        cap: Above this exponent, each exponential in the energy goes on as a straight line.
+    """
+
+    def __init__(self, space: Space, ties: Ties, material: Any, package: str = "") -> None:
+        self.space, self.closure = space, 0.0
+        self.pull = ties.pull.ravel()
+        self._constants = {
+            field.name: fem.Constant(space.mesh, 1.0) for field in dataclasses.fields(material)
+        }
+        self.material = material(**self._constants)
+        self.cap = fem.Constant(space.mesh, UNCAPPED)
+        self.u = fem.Function(space.V)
+        self.F = ufl.Identity(2) + ufl.grad(self.u)
+
+        dx = ufl.dx(space.mesh, degree=2)
+        density = _cap_exponentials(self.material.energy(self.F), self.cap)
+        force = ufl.derivative(density * dx, self.u)
+        self._energy = compile_form(ufl.conditional(ufl.det(self.F) > 0, density, _INVERTED) * dx)
+        self._force = compile_form(force)
+        stiffness = compile_form(ufl.derivative(force, self.u))
+
+        unknown = np.where(ties.group[:, None] < 0, -1, 2 * ties.group[:, None] + [0, 1])
+        self.system = ReducedSystem(space, stiffness, unknown.ravel(), package)
+        self.solve = self.system.solve
+
+    def set_material(self, values: Mapping[str, Any]) -> None:
+        for name, constant in self._constants.items():
+            constant.value = values[name]
+
+    def deform(self, q: Array) -> Array:
+        """Put the sheet in the state q, and return its nodal displacements."""
+        displacement = self.system.expand(q) + self.closure * self.pull
+        self.space.assign(self.u, displacement)
+        return displacement.reshape(-1, 2)
+
+    def energy(self, q: Array) -> float:
+        self.deform(q)
+        energy = self.space.integrate(self._energy)
+        return energy if energy < math.sqrt(_INVERTED) else math.inf
+
+    def nodal_forces(self, q: Array) -> Array:
+        """The force on each node from outside the sheet: in equilibrium, from sutures and rim."""
+        self.deform(q)
+        return self.space.assemble(self._force)
+
+    def gradient(self, q: Array) -> Array:
+        return self.system.reduce(self.nodal_forces(q))
+
+    def factorise_hessian(self, q: Array) -> float:
+        self.deform(q)
+        self.system.assemble()
+        for shift in (0, 1e-4, 1e-3, 1e-2, 1e-1, 1, 10):
+            if self.system.factorise(shift):
+                return shift
+        return math.inf
+
+    def closure_rate(self) -> Array:
+        """dq/d(closure), at the state last factorised."""
+        return -self.solve(self.system.reduce(self.system.multiply(self.pull)))
+
+
+def _cap_exponentials(energy: Expr, cap: fem.Constant) -> Expr:
+    """Far from equilibrium, Newton's method lowers an exponent by only one an iteration."""
+
+    def capped(z: Expr) -> Expr:
+        return ufl.exp(ufl.min_value(z, cap)) * (1 + ufl.max_value(z - cap, 0))
+
+    exponentials = extract_type(energy, ufl.classes.Exp)
+    return ufl.replace(energy, {node: capped(*node.ufl_operands) for node in exponentials})

@@ -1,0 +1,86 @@
+"""Newton's method as energy minimisation."""
+
+from typing import Protocol
+
+import numpy as np
+
+from sutura.model import Array
+
+_RATE = 0.3  # A factorisation is kept while each step shrinks the decrement by this factor.
+
+
+class Potential(Protocol):
+    """An energy of a vector of unknowns, with its first two derivatives."""
+
+    def energy(self, q: Array) -> float:
+        """Infinite where the state is impossible."""
+
+    def gradient(self, q: Array) -> Array: ...
+
+    def factorise_hessian(self, q: Array) -> float:
+        """Factorise, with the diagonal shifted if need be, and return the shift."""
+
+    def solve(self, b: Array) -> Array:
+        """Apply the inverse of the Hessian last factorised."""
+
+
+def minimise(potential: Potential, q: Array, tolerance: float, iterations: int) -> Array | None:
+    """A strict local minimum downhill from `q`, or None if the iterations do not reach one.
+
+    It has converged when the Hessian is positive definite without a shift, and the Newton
+    decrement, which is twice the energy still to be lost, is below `tolerance` times the energy.
+
+    A factorisation costs as much as several steps, so each one is kept, and corrected by BFGS
+    updates, for as long as the decrement falls fast.
+    """
+    energy = potential.energy(q)
+    if not np.isfinite(energy):
+        return None
+    gradient = potential.gradient(q)
+    for _ in range(iterations):
+        shift = potential.factorise_hessian(q)
+        if not np.isfinite(shift):
+            return None
+        updates: list[tuple[Array, Array]] = []
+        step = -potential.solve(gradient)
+        first = decrement = -gradient @ step
+        while True:
+            if shift == 0 and decrement <= tolerance * abs(energy):
+                return q
+            lower = _line_search(potential, q, step, energy, decrement)
+            if lower is None:
+                if updates:
+                    break
+                return None
+            moved, old_gradient = lower[0] - q, gradient
+            (q, energy), gradient = lower, potential.gradient(lower[0])
+            if shift > 0 or moved @ (gradient - old_gradient) <= 0:
+                break
+            updates.append((moved, gradient - old_gradient))
+            step = -_updated_solve(potential, updates, gradient)
+            decrement = -gradient @ step
+            if decrement > first * _RATE ** (len(updates) - 1):
+                break
+    return None
+
+
+def _updated_solve(potential: Potential, updates: list[tuple[Array, Array]], b: Array) -> Array:
+    """The inverse Hessian after BFGS updates, each a step and its change of gradient."""
+    if not updates:
+        return potential.solve(b)
+    *earlier, (s, y) = updates
+    along = (s @ b) / (s @ y)
+    x = _updated_solve(potential, earlier, b - along * y)
+    return x + (along - (y @ x) / (s @ y)) * s
+
+
+def _line_search(
+    potential: Potential, q: Array, step: Array, energy: float, decrement: float
+) -> tuple[Array, float] | None:
+    """Halve the step until it lowers the energy enough (Armijo's rule)."""
+    round_off = 1e-13 * abs(energy)
+    for length in 0.5 ** np.arange(20):
+        trial = potential.energy(q + length * step)
+        if trial <= energy - 1e-4 * length * decrement + round_off:
+            return q + length * step, trial
+    return None

@@ -1,0 +1,95 @@
+"""A quadratic finite-element space, seen through the node numbers of Sutura's own mesh."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import basix.ufl
+import numpy as np
+from dolfinx import fem, mesh
+from mpi4py import MPI
+
+from sutura.errors import InputError, RunFailed
+from sutura.geometry.meshing import Triangles
+from sutura.model import Array
+
+T = TypeVar("T")
+
+# Basix numbers the side opposite each corner; gmsh and VTK go round the triangle.
+_BASIX_ORDER = [0, 1, 2, 4, 5, 3]
+
+
+def on_first_rank(comm: MPI.Comm, make: Callable[[], T]) -> T:
+    """Do something on one rank, and share its outcome, so that all fail together or none."""
+    outcome: Any = None
+    if comm.rank == 0:
+        try:
+            outcome = make()
+        except (InputError, RunFailed) as error:
+            outcome = error
+    outcome = comm.bcast(outcome) if comm.size > 1 else outcome
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+class Space:
+    """Quadratic Lagrange functions on straight-sided triangles, split over a communicator.
+
+    The ranks share out the cells, and with them assembly and factorisation. Nodal vectors are
+    cheap beside those, so every rank holds them whole, and solvers are written in plain NumPy.
+
+    Attributes:
+        cells: The number in `triangles` of each of this rank's cells.
+        dofs: The place in a whole, flattened nodal vector of each of this rank's unknowns.
+    """
+
+    def __init__(self, triangles: Triangles, comm: MPI.Comm, components: int = 1) -> None:
+        self.triangles, self.comm = triangles, comm
+        self.size = len(triangles.points) * components
+        corners, cells = np.unique(triangles.cells[:, :3], return_inverse=True)
+        mine = slice(None if comm.rank == 0 else 0)
+        linear = basix.ufl.element("Lagrange", "triangle", 1, shape=(2,))
+        self.mesh = mesh.create_mesh(comm, cells[mine], linear, triangles.points[corners][mine])
+        self.V = fem.functionspace(
+            self.mesh, ("Lagrange", 2, (components,) if components > 1 else ())
+        )
+        self.cells = np.array(self.mesh.topology.original_cell_index)
+        nodes = np.empty(self.V.dofmap.list.max(initial=-1) + 1, dtype=np.int64)
+        nodes[self.V.dofmap.list] = triangles.cells[self.cells][:, _BASIX_ORDER]
+        self.dofs = (components * nodes[:, None] + np.arange(components)).ravel()
+
+    def assign(self, function: fem.Function, values: Array) -> None:
+        function.x.array[:] = values[self.dofs]
+
+    def integrate(self, form: fem.Form) -> float:
+        return float(self.total(np.array([fem.assemble_scalar(form)]))[0])
+
+    def assemble(self, form: fem.Form) -> Array:
+        """A linear form as a whole nodal vector."""
+        local, whole = np.zeros(len(self.dofs)), np.zeros(self.size)
+        fem.assemble_vector(local, form)
+        whole[self.dofs] = local
+        return self.total(whole)
+
+    def evaluate(self, expression: fem.Expression, cells: Array | None = None) -> Array:
+        """An expression at its points in the given cells of `triangles`, by default in all."""
+        cells = np.arange(len(self.triangles.cells)) if cells is None else cells
+        _, wanted, local = np.intersect1d(cells, self.cells, True, return_indices=True)
+        mine = expression.eval(self.mesh, local.astype(np.int32))
+        whole = np.zeros((len(cells), *mine.shape[1:]))
+        whole[wanted] = mine
+        return self.total(whole)
+
+    def total(self, share: Array) -> Array:
+        """Sum an array over the ranks, in place."""
+        if self.comm.size > 1:
+            # Every rank must get the very same bits, or they could branch apart.
+            self.comm.Reduce(MPI.IN_PLACE if self.comm.rank == 0 else share, share)
+            self.comm.Bcast(share)
+        return share
+
+    def partition(self) -> Array:
+        """The rank that owns each cell."""
+        owner = np.zeros(len(self.triangles.cells), dtype=np.int32)
+        owner[self.cells] = self.comm.rank
+        return self.total(owner)
