@@ -17,6 +17,7 @@ dependencies:
   - c-compiler
   - python-gmsh=4.15
   # The dependencies in pyproject.toml
+  - charset-normalizer=3
   - filelock=4
   - jinja2=3.1
   - joblib=1

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 Array = NDArray[Any]
 
+Columns = Mapping[str, Array]
+"""Many runs' parameters: for each name, an array with a value for each run."""
+
 Domain = Mapping[str, Array]
 """What outputs live on: "points" and "cells" for fields, abscissae for curves, and whatever
 else a model needs to draw them. Plain arrays, so that a result outlives its solver."""
@@ -162,6 +165,10 @@ class Model(ABC):
     def prepare(self) -> None:  # noqa: B027
         """Import and compile what `solve` needs, so that no run is charged for it."""
 
+    def refined(self, values: Values) -> Values | None:
+        """The changes that solve the same case more finely, from which to judge the mesh."""
+        return None
+
     def draw(self, result: Result) -> Figure | None:
         """The procedure's own picture of a result, which may lack some outputs."""
         return None
@@ -182,6 +189,10 @@ class Model(ABC):
 
     def __call__(self, /, **given: Any) -> Result:
         return self.run(self.settle(given))
+
+    def batch(self, columns: Columns, output: str) -> Array:
+        """One output for many runs, stacked. Analyses call this; a surrogate makes it fast."""
+        return np.array([self(**row)[output] for row in rows_of(columns)])
 
     def parameter(self, name: str) -> Parameter:
         if name not in self.parameters:
@@ -226,6 +237,18 @@ class Model(ABC):
         }
         solution = Solution(numbers, solution.domain, solution.sd, solution.history)
         return Result(self, values, outputs, solution, time.perf_counter() - start)
+
+
+def cell_type(domain: Domain) -> str:
+    """meshio's name for a domain's cells: its "cell_type" if it has one, or else a simplex."""
+    simplices = {2: "line", 3: "triangle", 4: "tetra", 6: "triangle6", 10: "tetra10"}
+    return str(domain.get("cell_type") or simplices[domain["cells"].shape[1]])
+
+
+def rows_of(columns: Columns) -> list[Values]:
+    """The parameters of each run, as plain Python values."""
+    values = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in values]
 
 
 def _finite(name: str, value: Any) -> Any:

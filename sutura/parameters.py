@@ -24,6 +24,7 @@ class Parameter:
         default: None for a parameter that is off, or derived, unless it is given.
         lower, upper: The physical bounds, which a value may equal unless `strict` is set.
         choices: The words allowed, for a parameter that is not a number.
+        text: Any string is allowed, such as the name of a file.
         period: The shift that changes nothing, as 180° does for a fibre direction.
         assumed: The default is an assumption, not a sourced value.
         remeshes: A change needs a new mesh, so sweeps keep equal values together.
@@ -40,6 +41,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     period: float | None = None
     integer: bool = False
+    text: bool = False
     required: bool = False
     assumed: bool = False
     remeshes: bool = False
@@ -58,10 +60,17 @@ class Parameter:
         limits = [(above, self.lower), (below, self.upper)]
         return " and ".join(f"{word} {at:.6g}" for word, at in limits if math.isfinite(at))
 
+    def acts(self, values: Values) -> bool:
+        """Whether the choices among these values leave this parameter any part to play."""
+        choice, *words = self.only_for or ("",)
+        return choice not in values or values[choice] in words
+
     def read(self, value: Any) -> Any:
         """The value as the model takes it: in the declared unit, and within bounds."""
         if value is None and self.default is None and not self.required:
             return None
+        if self.text:
+            return str(value)
         if self.choices:
             for choice in self.choices:
                 if str(value).strip().casefold() == choice.casefold():
@@ -82,7 +91,7 @@ class Parameter:
         """A bare number, or a string such as "5.8 kPa", as a finite number in the declared unit."""
         if isinstance(value, str) and (match := _QUANTITY.fullmatch(value.replace("−", "-"))):
             number = self._convert(float(match[1]), match[2], value)
-        elif isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) >= 0:
+        elif isinstance(value, Real) and not isinstance(value, bool):
             number = float(value)
         else:
             number = math.nan
@@ -117,6 +126,28 @@ class Parameter:
             raise problem
         # Without the rounding, "5.8 kPa" and 0.0058 would be different runs.
         return float(f"{converted:.14g}")
+
+
+@dataclass(frozen=True)
+class Undeclared(Parameter):
+    """An argument of a user's function, which takes numbers, words and lists as they come."""
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str) and not self.text:
+            match = _QUANTITY.fullmatch(value)
+            if match and not match[2]:
+                value = int(value) if re.fullmatch(r"[-+]?\d+", match[1]) else float(value)
+            elif value.strip().casefold().lstrip("+-") in ("nan", "inf"):
+                value = float(value)
+            else:
+                value = {"true": True, "false": False}.get(value.casefold(), value)
+        if isinstance(value, list):
+            return [self.read(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self.read(item) for key, item in value.items()}
+        if isinstance(value, str | int) and not self.text:
+            return value
+        return super().read(value)
 
 
 @cache

@@ -38,10 +38,12 @@ class Skin(Triangles):
 
     Attributes:
         rim: The nodes on the edge of the disc.
+        flap: The nodes of the flap.
         seams: For each seam, the pairs of nodes sewn together, in order along it.
     """
 
     rim: Array
+    flap: Array
     seams: tuple[Array, ...]
 
 
@@ -69,7 +71,7 @@ def mesh_pattern(pattern: Pattern, grading: Grading) -> Skin:
 
         rim = _rim(geo, pattern, grading)
         geo.addPlaneSurface([geo.addCurveLoop(rim), loop(pattern.hole)])
-        geo.addPlaneSurface([loop(pattern.flap)])
+        flap = geo.addPlaneSurface([loop(pattern.flap)])
         geo.synchronize()
         _grade(gmsh.model.mesh.field, on_cuts, grading)
         mesh, index = triangulate(gmsh)
@@ -80,7 +82,8 @@ def mesh_pattern(pattern: Pattern, grading: Grading) -> Skin:
             return index[np.append(ends[:, [0, 2]].ravel(), ends[-1, 1])]
 
         seams = [np.column_stack([nodes_along(lines[e]) for e in seam]) for seam in pattern.seams]
-        return Skin(mesh.points, mesh.cells, nodes_along(rim)[:-1], tuple(seams))
+        in_flap = np.unique(index[gmsh.model.mesh.getElements(2, flap)[2][0]])
+        return Skin(mesh.points, mesh.cells, nodes_along(rim)[:-1], in_flap, tuple(seams))
 
 
 def _chain(geo: Any, points: list[int]) -> list[int]:

@@ -56,13 +56,15 @@ GEOMETRY = declare(
     ),
 )
 
-# Deformation depends on k1/mu, not on each, and theta matters less as the fibres disperse.
+# Deformation depends on k1/mu, not on each. The fibre direction is a point on a circle, whose
+# radius shrinks as the fibres disperse or soften. The exponents were found by trial.
+_ANISOTROPY = "(1 - 3 * kappa) ** 0.75 * (1 + k1 / mu) ** 0.2"
 _FEATURES = (
     "log(1 + k1 / mu)",
     "log(k2)",
-    "1 - 3 * kappa",
-    "sqrt(1 - 3 * kappa) * cos(theta * pi / 90)",
-    "sqrt(1 - 3 * kappa) * sin(theta * pi / 90)",
+    "(1 - 3 * kappa) ** 0.75",
+    f"{_ANISOTROPY} * cos(theta * pi / 90)",
+    f"{_ANISOTROPY} * sin(theta * pi / 90)",
 )
 _deformation = partial(Output, features=_FEATURES)
 _load = partial(_deformation, scale="mu")

@@ -60,6 +60,9 @@ class Flap(FiniteElementModel):
 
         return FlapSolver(*_plan(values), self.material or GasserOgdenHolzapfel, comm)
 
+    def refined(self, values: Values) -> Values | None:
+        return {"mesh_size": _plan(values)[1].near / 2}
+
     def draw(self, result: Result) -> Figure | None:
         from sutura.solvers.flap.pictures import draw_fields
 

@@ -42,12 +42,12 @@ class FlapSolver:
 
 def _domain(skin: Skin, pattern: Pattern) -> dict[str, Array]:
     return {
+        "axis_labels": np.array(["x (mm)", "y (mm)"]),
         "points": skin.points,
         "cells": skin.cells,
         "sutures": np.concatenate(skin.seams),
         "seam_of_suture": np.repeat(np.arange(len(skin.seams)), [len(s) for s in skin.seams]),
-        "seam_names": np.array(["↔".join(map("".join, seam)) for seam in pattern.seams]),
-        "flap_outline": np.array(pattern.polygon(pattern.flap).exterior.coords),
+        "flap_nodes": skin.flap,
         "key_points": np.array(pattern.key_points, dtype=float),
         "distal": np.array(pattern.distal),
     }

@@ -1,0 +1,143 @@
+"""The `sutura` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from sutura.errors import InputError, RunFailed
+
+app = typer.Typer(
+    help="Simulate surgery, and say how sure the answer is.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help='Set a parameter, as in mu="5.8 kPa". Repeatable.'),
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+StudySource = Annotated[str, Argument(metavar="FILE|EXAMPLE", help="A study file or an example.")]
+
+
+@app.command()
+def models(name: Annotated[str | None, Argument(help="A model to describe.")] = None) -> None:
+    """List the models, or one model's parameters and outputs."""
+    from sutura.cli import listing
+
+    listing.describe_model(name) if name else listing.list_models()
+
+
+@app.command()
+def example(name: Annotated[str | None, Argument(help="An example to print.")] = None) -> None:
+    """List the shipped studies, or print one to copy and edit."""
+    from sutura.cli import listing
+
+    listing.print_example(name) if name else listing.list_examples()
+
+
+@app.command()
+def solve(
+    source: Annotated[str, Argument(metavar="MODEL|FILE", help="A model or a case file.")],
+    settings: Settings = None,
+    folder: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="Save a picture, JSON and VTU.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make one run. Under mpiexec, its mesh is split over the ranks."""
+    from sutura.cli.solving import solve
+
+    solve(source, settings or [], folder, as_json)
+
+
+@app.command()
+def study(
+    source: StudySource,
+    folder: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="By default, the study's name.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option("--jobs", "-j", metavar="N", help="Runs at once; by default, all cores.")
+    ] = None,
+    retry_failed: Annotated[bool, Option("--retry-failed", help="Try failed runs again.")] = False,
+) -> None:
+    """Sample, solve, fit, analyse and report. Run again, it resumes."""
+    from sutura.cli.studying import study
+
+    study(source, folder, workers, retry_failed)
+
+
+@app.command()
+def design(source: StudySource) -> None:
+    """Print a study's runs as CSV, for another solver to make."""
+    from sutura.cli.studying import print_design
+
+    print_design(source)
+
+
+@app.command()
+def predict(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A study folder.")],
+    settings: Settings = None,
+    table: Annotated[
+        Path | None, Option(metavar="FILE", help="Predict each row of a table, and print CSV.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="Save a picture, JSON and VTU.")
+    ] = None,
+    extrapolate: Annotated[
+        bool, Option("--extrapolate", help="Allow inputs outside the study's ranges.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a study's surrogate, and get its standard deviation too."""
+    from sutura.cli.predicting import predict
+
+    predict(folder, settings or [], table, output, extrapolate, as_json)
+
+
+def main() -> None:
+    def interrupt(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    received: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    try:
+        app()
+    except InputError as error:
+        _leave(2, f"Error: {error}")
+    except RunFailed as error:
+        _leave(1, f"Failed: {error}")
+    except (OSError, MemoryError) as error:
+        _leave(1, f"Failed: {str(error) or 'out of memory'}.")
+    except (SystemExit, KeyboardInterrupt):
+        if not received:
+            raise
+        _leave(128 + received[0], "Stopped. A study resumes when the command is repeated.")
+    except Exception:
+        _leave(1, None)
+
+
+def _leave(status: int, message: str | None) -> None:
+    """Report and exit, without a message for a bug. No rank is left waiting for this one."""
+    import traceback
+
+    from sutura.study import launcher
+
+    message = message or traceback.format_exc()
+    comm = launcher.world() if "mpi4py.MPI" in sys.modules else None
+    together = comm is None or launcher.all_arrive(comm, seconds=3)
+    if comm is None or comm.rank == 0 or not together:
+        print(message, file=sys.stderr, flush=True)
+    if comm is not None and not together:
+        comm.Abort(status)
+    sys.exit(status)

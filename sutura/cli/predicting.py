@@ -1,0 +1,85 @@
+"""`sutura predict`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sutura.catalogue import load_original
+from sutura.cli.printing import parse_settings, print_result
+from sutura.cli.solving import refuse_file
+from sutura.errors import InputError, located
+from sutura.io.files import to_json
+from sutura.parameters import Values
+from sutura.surrogates.model import Surrogate
+from sutura.surrogates.storage import load_surrogate
+
+
+def predict(
+    folder: Path,
+    settings: list[str],
+    table: Path | None,
+    output: Path | None,
+    extrapolate: bool,
+    as_json: bool,
+) -> None:
+    surrogate = load_surrogate(folder)
+    given = surrogate.read(parse_settings(settings))
+    values = surrogate.admit(given, extrapolate)
+    refuse_file(output)
+    if table and output:
+        raise InputError("-o saves one prediction. For a table, redirect the CSV with > FILE.")
+    if table:
+        _predict_table(surrogate, table, given, extrapolate, as_json)
+        return
+    result = surrogate.run(values)
+    print_result(result, as_json, [*surrogate.ranges, *surrogate.choices])
+    if output:
+        surrogate.original = load_original(surrogate.name)
+        result.save(output)
+
+
+def _predict_table(
+    surrogate: Surrogate, path: Path, given: Values, extrapolate: bool, as_json: bool
+) -> None:
+    import pandas as pd
+
+    from sutura.io.tables import read_table, to_csv
+
+    start = time.perf_counter()
+    table = read_table(path, list(surrogate.parameters))
+    used = [name for name in table.columns if name in surrogate.parameters]
+    for name in set(used) & set(given):
+        raise InputError(f"{name} is given both by --set and in {path}.")
+    inputs = [*surrogate.ranges, *surrogate.choices]
+    labels = table.labels(used, absent=[name for name in inputs if name not in (*used, *given)])
+    read = {name: table.values(surrogate.parameters[name]) for name in used}
+    for index, row in enumerate(table.rows):
+        with located(f"{path}, row {row}"):
+            surrogate.admit({name: column[index] for name, column in read.items()}, extrapolate)
+    rest = surrogate.fixed | given
+    columns = {name: np.array(read.get(name) or [rest[name]] * len(table.rows)) for name in inputs}
+
+    shown = [name for name, output in surrogate.outputs.items() if output.kind != "field"]
+    if not shown:
+        raise InputError("this surrogate has only fields. Predict them one at a time, with -o.")
+    found = {name: surrogate.batch_with_sd(columns, name) for name in shown}
+    if as_json:
+        units = {
+            name: (surrogate.outputs.get(name) or surrogate.parameters[name]).unit
+            for name in (*inputs, *shown)
+        }
+        outputs, sd = ({name: pair[part] for name, pair in found.items()} for part in (0, 1))
+        answer = {"model": surrogate.name, "parameters": columns, "outputs": outputs, "sd": sd}
+        print(to_json(answer | {"units": units, "seconds": time.perf_counter() - start}))
+        return
+    predicted: dict[str, Any] = {}
+    for name, (mean, spread) in found.items():
+        for entry in range(mean[0].size):
+            heading = f"{name}_{entry + 1}" if mean.ndim > 1 else name
+            predicted[heading] = mean.reshape(len(mean), -1)[:, entry]
+            predicted[f"{heading}_sd"] = spread.reshape(len(mean), -1)[:, entry]
+    kept = {f"{name} (table)" if name in predicted else name: v for name, v in labels.items()}
+    sys.stdout.buffer.write(to_csv(pd.DataFrame(kept | columns | predicted)).encode())

@@ -1,0 +1,73 @@
+"""`sutura study` and `sutura design`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from sutura.cli.printing import print_table
+from sutura.study import launcher
+
+
+def study(source: str, folder: Path | None, workers: int | None, retry_failed: bool) -> None:
+    from sutura.study.workflow import run_study
+
+    with redirect_stdout(sys.stderr):
+        finished = run_study(source, folder, workers=workers, retry_failed=retry_failed)
+    if (comm := launcher.world()) is None or comm.rank == 0:
+        _print_summary(finished.summary)
+        print(f"\nReport: {finished.folder / 'report.html'}")
+
+
+def print_design(source: str) -> None:
+    import pandas as pd
+
+    from sutura.io.tables import to_csv
+    from sutura.study.plan import make_plan
+
+    with redirect_stdout(sys.stderr):
+        plan = make_plan(source, design_only=True)
+    frame = pd.DataFrame([{name: run.values[name] for name in plan.inputs} for run in plan.runs])
+    frame.insert(0, "run", range(len(frame)), allow_duplicates=True)
+    sys.stdout.buffer.write(to_csv(frame).encode())
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    from sutura.report.document import number, percent
+
+    print("{done:,} runs done ({reused:,} reused), {failed:,} failed.".format(**summary["runs"]))
+    if failures := summary.get("failures"):
+        print(failures["statement"])
+        for reason, count in list(failures["reasons"].items())[:3]:
+            print(f"  {count} × {reason}")
+    for note in (*summary["notes"], *summary.get("inference", {}).get("statements", ())):
+        print(note)
+
+    tables = {
+        ("Surrogate of", "Mean error", "95% intervals cover"): [
+            [name, percent(found["mean_relative_error"]), percent(found["coverage_95"])]
+            for name, found in summary.get("validation", {}).items()
+        ],
+        ("Output", "Mean", "sd"): [
+            [name, number(found["mean"]), number(found["sd"])]
+            for name, found in summary.get("propagation", {}).items()
+            if isinstance(found["mean"], float)
+        ],
+        ("Cost", "Measure", "Best", "Predicted", "Solved"): [
+            [cost, measure, _listed(best["at"]), number(best["predicted"]), number(best["solved"])]
+            for cost, by_measure in summary.get("optimum", {}).items()
+            for measure, best in by_measure.items()
+        ],
+    }
+    for header, rows in tables.items():
+        if rows:
+            print()
+            print_table(header, rows)
+    if "recommendation" in summary:
+        print(f"\n{summary['recommendation']}")
+
+
+def _listed(at: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{k} = {v:.4g}" if isinstance(v, float) else f"{k} = {v}" for k, v in at.items()
+    )

@@ -1,0 +1,235 @@
+"""The one reader of users' tables, and the one writer of Sutura's."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import pandas as pd
+
+from sutura.errors import InputError, located, unknown
+from sutura.io.files import require_file
+from sutura.io.numbers import decimal_mark, standard_number
+from sutura.parameters import Parameter, Undeclared
+
+MAX_ROWS = 1_000_000
+_PREAMBLE = 50  # The header must be within this many rows of the top.
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
+_NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d{3}\b))*(?:[eE][-+−]?\d+)?")
+_HEADING = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
+
+Rows = list[tuple[int, list[str]]]  # Each with its number in the file
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's table, as text until a parameter says how to read a column.
+
+    Attributes:
+        columns: The cells under each heading. A heading that was asked for is spelt as asked.
+        units: The units given in headings such as "mu (kPa)".
+        rows: The number of each row in the file.
+    """
+
+    path: Path
+    columns: dict[str, list[str]]
+    units: dict[str, str]
+    rows: list[int]
+    marks: tuple[str | None, ...]
+
+    def cells(self, name: str) -> list[str]:
+        if name not in self.columns:
+            with located(self.path):
+                raise unknown("column", name, self.columns)
+        return self.columns[name]
+
+    def values(self, parameter: Parameter, allow_blank: bool = False) -> list[Any]:
+        """A column as checked values in the parameter's unit, with None for a blank cell."""
+        read: dict[str, Any] = {}
+        for row, cell in zip(self.rows, self.cells(parameter.name), strict=True):
+            if cell not in read:
+                with located(f"{self.path}, row {row}"):
+                    read[cell] = self._value(parameter, cell, allow_blank)
+        return [read[cell] for cell in self.columns[parameter.name]]
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most of a column's filled cells are numbers."""
+        filled = [cell for cell in self.cells(name) if cell.casefold() not in BLANKS]
+        return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
+
+    def labels(self, used: Collection[str], absent: Collection[str]) -> dict[str, list[str]]:
+        """The columns not `used`, which must be text or row numbers, and not misspelt inputs.
+
+        Otherwise an input under the wrong heading would silently take its default.
+        """
+        spare = {name: cells for name, cells in self.columns.items() if name not in used}
+        for name, cells in spare.items():
+            counts = all(map(str.isdigit, cells)) and cells == [
+                str(int(cells[0]) + i) for i in range(len(cells))
+            ]
+            misspelt = get_close_matches(name.casefold(), absent, cutoff=0.75)
+            if misspelt or (absent and self.is_numeric(name) and not counts):
+                raise InputError(
+                    f"{self.path}: {unknown('column', name, absent)} Rename or remove it."
+                )
+        return spare
+
+    def _value(self, parameter: Parameter, cell: str, allow_blank: bool) -> Any:
+        if cell.casefold() in BLANKS - {choice.casefold() for choice in parameter.choices}:
+            if allow_blank:
+                return None
+            raise InputError(f"{parameter.name} has no value.")
+        if parameter.choices or parameter.text:
+            return parameter.read(cell)
+        number = standard_number(cell, self.marks)
+        unit = "" if isinstance(parameter, Undeclared) else self.units.get(parameter.name)
+        if unit and re.fullmatch(r"[-+\d.eE]+", number):
+            number = f"{number} {unit}"
+        return parameter.read(number)
+
+
+def read_table(path: Path, names: Collection[str], any_header: bool = False) -> Table:
+    """Read CSV, any other delimited text, or an Excel workbook.
+
+    The header is the row, under the separator or in the sheet, that holds most of `names`.
+
+    Args:
+        any_header: Failing that, take the first block of numbers, with whatever heads it.
+    """
+    require_file(path, most_megabytes=500)
+    spelling = {_plain(name): name for name in names} | {name: name for name in names}
+
+    def heading(cell: str) -> tuple[str, str]:
+        cell = cell.lstrip("#' ")
+        match = _HEADING.fullmatch(cell)
+        for name, unit in ((cell, ""), match.groups() if match else (cell, "")):
+            if known := spelling.get(name) or spelling.get(_plain(name)):
+                return known, unit.strip(" -–")
+        return cell, ""
+
+    candidates = []
+    for source, rows in _sheets(path) if _is_workbook(path) else _splittings(path):
+        top = list(islice(rows, 2 * _PREAMBLE))
+        for at, (_, cells) in enumerate(top[:_PREAMBLE]):
+            found = len({heading(cell)[0] for cell in cells} & set(names))
+            below = [row for _, row in top[at + 1 :]]
+            fits = all(len(row) <= len(cells) for row in below)
+            numbers = sum(all(map(_NUMBER.fullmatch, row)) for row in below)
+            if found:
+                candidates.append(((found, fits, numbers > 0, -at), source, top[at:], rows))
+        if any_header and (block := _block_of_numbers(top)):
+            candidates.append(((0, len(block), len(block[0][1]), 0), source, block, rows))
+    if not candidates:
+        raise InputError(f"{path}: no row near the top names any of {', '.join(names)}.")
+    score, source, top, rest = max(candidates, key=lambda candidate: candidate[0])
+    rivals = {other for rank, other, _, _ in candidates if rank[0] == score[0]}
+    if _is_workbook(path) and len(rivals) > 1:
+        raise InputError(f"{path}: the sheets {', '.join(sorted(rivals))} all fit. Keep just one.")
+
+    (_, header), *body = islice(chain(top, rest), MAX_ROWS + 2)
+    body = [(number, cells) for number, cells in body if cells != header and _is_data(cells)]
+    return _tabulate(path, [heading(cell) for cell in header], body, source)
+
+
+def _block_of_numbers(top: Rows) -> Rows:
+    """From the first row of numbers on, under the row before it or else under made-up headings."""
+    for at, (number, cells) in enumerate(top):
+        if all(map(_NUMBER.fullmatch, cells)):
+            if at and len(top[at - 1][1]) == len(cells):
+                return top[at - 1 :]
+            return [(number, [f"column {i + 1}" for i in range(len(cells))]), *top[at:]]
+    return []
+
+
+def _tabulate(path: Path, headings: list[tuple[str, str]], body: Rows, source: str) -> Table:
+    names = [name for name, _ in headings]
+    if not 0 < len(body) <= MAX_ROWS:
+        raise InputError(f"{path}: a table needs from 1 to {MAX_ROWS:,} rows under its header.")
+    for name in filter(None, names):
+        if names.count(name) > 1:
+            raise InputError(f"{path}: two columns are headed '{name}'.")
+    for number, cells in body:
+        if len(cells) > len(names):
+            raise InputError(
+                f"{path}, row {number}: it has {len(cells)} cells, but the header has "
+                f"{len(names)}. If decimal commas split them, save the table with semicolons."
+            )
+    columns = {
+        name: [cells[i] if i < len(cells) else "" for _, cells in body]
+        for i, name in enumerate(names)
+        if name
+    }
+    # With semicolons, "1.234" is as likely a thousand as it is about one.
+    usual = None if source == ";" else "."
+    marks = (".",) if _is_workbook(path) else decimal_mark(chain(*columns.values()), usual)
+    return Table(path, columns, dict(headings), [number for number, _ in body], marks)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def _is_data(cells: list[str]) -> bool:
+    return not (len(cells) == 1 and cells[0].startswith("#"))
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
+
+
+def _filled(rows: Iterable[Iterable[Any]]) -> Iterator[tuple[int, list[str]]]:
+    """Numbered rows of text, without the blank ones and without blanks at their ends."""
+    for number, row in enumerate(rows, start=1):
+        cells = ["" if cell is None else str(cell).strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def _splittings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
+    text = str(charset_normalizer.from_path(path).best() or "")
+    if "\0" in text or (not text and path.stat().st_size > 3):
+        raise InputError(f"{path}: this is not a text table. Save it as CSV or as .xlsx.")
+
+    def split(separator: str) -> Iterator[list[str]]:
+        lines = io.StringIO(text, newline="")
+        try:
+            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        except csv.Error as error:
+            raise InputError(f"{path}: {error}. Is a quotation mark left open?") from None
+
+    for separator in ",;\t| ":
+        yield separator, _filled(split(separator))
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError):
+        raise InputError(f"{path}: this is not an Excel workbook, or it is damaged.") from None
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs write a wrong extent.
+        yield sheet.title, _filled(sheet.iter_rows(values_only=True))
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV at full precision, in which no text can become a spreadsheet's formula."""
+
+    def as_text(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return "'" + cell if risky else cell
+
+    safe = frame.apply(
+        lambda column: column if column.dtype.kind in "biuf" else column.map(as_text)
+    )
+    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\r\n")

@@ -1,0 +1,1 @@
+"""The figure style and the building blocks that all pictures share."""

@@ -1,0 +1,22 @@
+"""The HTML report: a function for each kind of section, and one that writes them all."""
+
+from sutura.report.inference import inference_section
+from sutura.report.optimum import optimum_section
+from sutura.report.propagation import propagation_section
+from sutura.report.runs import problem_section, result_sections, runs_section
+from sutura.report.sensitivity import anova_section, sensitivity_section
+from sutura.report.validation import budget_section, learning_section, validation_section
+
+__all__ = [
+    "anova_section",
+    "budget_section",
+    "inference_section",
+    "learning_section",
+    "optimum_section",
+    "problem_section",
+    "propagation_section",
+    "result_sections",
+    "runs_section",
+    "sensitivity_section",
+    "validation_section",
+]

@@ -1,0 +1,130 @@
+"""The recommendation, and the cost along each design variable."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sutura.model import Model, Output
+from sutura.parameters import Parameter, Values, with_unit
+from sutura.plotting.style import BLUE, INK, ORANGE, VERMILION, literal, name_axes, panels
+from sutura.report.document import Picture, Section, Table, number
+from sutura.uq.optimisation import Optimisation
+
+_MEASURES = {"expected": "expected", "cvar": "CVaR", "worst_case": "worst case"}
+_LINES = {"expected": (INK, "-"), "cvar": (ORANGE, "-."), "worst_case": (VERMILION, "--")}
+
+
+def optimum_section(
+    found: Mapping[str, Optimisation],
+    summary: Mapping[str, Mapping[str, Any]],
+    model: Model,
+    outputs: Mapping[str, Output],
+    advice: str | None,
+    settings: Mapping[str, Any],
+) -> Section:
+    cost, measure = next(iter(found)), settings["measures"][0]
+    best = summary[cost][measure]
+    paragraphs = [
+        f"This choice, {_choice(model, best['at'])}, gives the lowest {_MEASURES[measure]} {cost}, "
+        f"{with_unit(best['predicted'], outputs[cost].unit)}. {_verdict(best)} Nearly as good: "
+        f"{_near(model, best['near'])}."
+    ]
+    if others := [f"by {c}, {_choice(model, summary[c][measure]['at'])}" for c in list(found)[1:]]:
+        paragraphs.append(
+            f"The best choice depends on what is to be kept low: {'; '.join(others)}."
+        )
+    rows = [
+        [
+            outputs[name].label,
+            _MEASURES[kind],
+            _choice(model, entry["at"]),
+            _near(model, entry["near"]),
+            number(entry["predicted"]),
+            "failed" if "check_failed" in entry else number(entry["solved"]),
+        ]
+        for name, by_measure in summary.items()
+        for kind, entry in by_measure.items()
+    ]
+    table = Table(
+        f"The best choice for each cost and measure of risk. CVaR is the mean of the worst "
+        f"{settings['tail']:.0%} of {settings['samples']:,} scenarios; the worst case is searched "
+        "for over the inputs' whole ranges. A choice is nearly as good if it gives up at most "
+        f"{settings['tolerance']:.0%} of the gap between the best and the worst choice. The last "
+        "column is the prediction corrected by full solves at the optimum.",
+        ["Cost", "Measure", "Best", "Nearly as good", "Predicted", "Solved"],
+        rows,
+    )
+    picture = Picture(
+        "cost",
+        draw_costs(found, model, outputs),
+        "Each cost against each design variable. The bands hold the middle 50% and 90% of the "
+        "scenarios, and dots mark the optima.",
+    )
+    lead = advice or f"Choose {_choice(model, best['at'])}."
+    return Section("Recommendation", paragraphs, [table], [picture], lead)
+
+
+def draw_costs(
+    found: Mapping[str, Optimisation], model: Model, outputs: Mapping[str, Output]
+) -> Figure:
+    lines = [(cost, name) for cost, by in found.items() for name in by.profiles]
+    figure, axes = panels(len(lines), height=3.4, width=3.7 if len(lines) > 1 else 6)
+    for ax, (cost, name) in zip(axes, lines, strict=True):
+        _draw_profile(ax, found[cost], model.parameter(name))
+        name_axes(ax, model.parameter(name).label, outputs[cost].label)
+    handles = axes[0].get_legend_handles_labels()
+    figure.legend(*handles, loc="outside lower center", ncols=5, frameon=False, fontsize=8)
+    return figure
+
+
+def _draw_profile(ax: Axes, found: Optimisation, variable: Parameter) -> None:
+    profile = found.profiles[variable.name]
+    words = profile.values.dtype == object
+    x: Any = [literal(value) for value in profile.values] if words else profile.values
+    for inner, label in enumerate(("middle 90%", "middle 50%")):
+        low, high = profile.percentiles[[inner, -1 - inner]]
+        if words:
+            ax.bar(x, high - low, 0.4, low, color=BLUE, alpha=0.15 + 0.15 * inner, label=label)
+        else:
+            ax.fill_between(x, low, high, color=BLUE, alpha=0.15 + 0.15 * inner, lw=0, label=label)
+    for measure, values in profile.measures.items():
+        colour, style = _LINES[measure]
+        look: Any = {"marker": "_", "ms": 24, "ls": ""} if words else {"ls": style}
+        ax.plot(x, values, color=colour, label=_MEASURES[measure], **look)
+        lowest = int(np.argmin(values))
+        ax.plot(x[lowest], values[lowest], "o", color=colour, ms=5, clip_on=False)
+    if not words and x[0] < x[-1]:
+        ax.set_xlim(x[0], x[-1])
+        if variable.period and x[-1] - x[0] == variable.period:
+            ax.set_xticks(np.linspace(x[0], x[-1], 5))
+
+
+def _verdict(entry: Mapping[str, Any]) -> str:
+    if "check_failed" in entry:
+        return f"It is not confirmed, for a full solve there failed: {entry['check_failed']}"
+    if entry["solved"] is None:
+        return "The runs were made elsewhere, so confirm it there."
+    return f"Full solves there put it at {number(entry['solved'])}."
+
+
+def _shown(parameter: Parameter, value: Any) -> str:
+    whole = parameter.unit == "degree" and parameter.period
+    return with_unit(round(value) if whole else value, parameter.unit, digits=4)
+
+
+def _choice(model: Model, at: Values) -> str:
+    return ", ".join(f"{name} = {_shown(model.parameter(name), v)}" for name, v in at.items())
+
+
+def _near(model: Model, near: Mapping[str, list[Any]]) -> str:
+    def stretch(parameter: Parameter, part: Any) -> str:
+        ends = part if isinstance(part, list) else [part]
+        return " to ".join(dict.fromkeys(_shown(parameter, end) for end in ends))
+
+    return "; ".join(
+        f"{name} " * (len(near) > 1) + " or ".join(stretch(model.parameter(name), p) for p in parts)
+        for name, parts in near.items()
+    )

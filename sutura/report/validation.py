@@ -1,0 +1,185 @@
+"""The surrogate's validation, the error budget, and the course of active learning."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.stats import norm
+
+from sutura.model import Domain, Output
+from sutura.plotting.fields import magnitude
+from sutura.plotting.results import abscissa, draw_output, is_plane_field
+from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, literal, name_axes, panels
+from sutura.report.document import Picture, Section, Table, number, percent
+from sutura.surrogates.model import Emulator, Surrogate
+from sutura.surrogates.validation import Validation
+
+_SOURCES = {
+    "mesh": "Mesh",
+    "truncation": "Truncation",
+    "gaussian_process": "Gaussian process",
+    "sampling": "Sampling",
+}
+
+
+def validation_section(
+    surrogate: Surrogate, validations: Mapping[str, Validation], trained_on: int, held_out: int
+) -> Section:
+    how = f"on {held_out:,} further runs that it never saw"
+    if not held_out:
+        how = "by leaving out each run in turn, with the components and kernels kept as fitted"
+    rows = [
+        [
+            surrogate.outputs[name].label,
+            len(surrogate.emulators[name].kriging.components_),
+            *map(percent, (found.errors.mean(), found.errors.max(), found.normalised_error)),
+            number(found.correlation, 5),
+            percent(found.coverage),
+        ]
+        for name, found in validations.items()
+    ]
+    header = ["Output", "Components", "Mean error", "Largest", "Error / spread", "Correlation"]
+    table = Table(
+        "Errors are relative, in the L2 norm. Error / spread compares the root-mean-square error "
+        "with the output's own standard deviation. Coverage should be near 95%.",
+        [*header, "Coverage of 95% intervals"],
+        rows,
+    )
+    parity = "Predicted against true values, with 95% intervals for single numbers."
+    pictures = [Picture("validation", _draw_parity(surrogate, validations), parity)]
+    for name, found in validations.items():
+        emulator = surrogate.emulators[name]
+        if np.prod(emulator.shape) > 20 and len(emulator.kriging.components_):
+            pictures += array_pictures(emulator, found, surrogate.domain)
+    paragraph = f"The surrogate was trained on {trained_on:,} runs, and tested {how}."
+    return Section("How good the surrogate is", [paragraph], [table], pictures)
+
+
+def array_pictures(emulator: Emulator, found: Validation, domain: Domain) -> list[Picture]:
+    name = emulator.output.name
+    return [
+        Picture(
+            f"errors-{name}",
+            _draw_errors(emulator, found),
+            f"For {name}: the error of each run; the residuals over their predicted standard "
+            "deviations, beside a standard normal; and the variance that the components leave out.",
+        ),
+        Picture(
+            f"cases-{name}",
+            _draw_cases(emulator.output, found, domain),
+            f"The best, the median and the worst prediction of {name}, beside the true values.",
+        ),
+        Picture(
+            f"modes-{name}",
+            _draw_modes(emulator, domain),
+            f"The leading modes of {name}, each at one standard deviation of its score.",
+        ),
+    ]
+
+
+def _draw_parity(surrogate: Surrogate, validations: Mapping[str, Validation]) -> Figure:
+    figure, axes = panels(len(validations))
+    for ax, (name, found) in zip(axes, validations.items(), strict=True):
+        true, predicted, sd = found.pairs
+        ends = [true.min(), true.max()]
+        ax.plot(ends, ends, color=GREY, lw=0.8)
+        bars = 1.96 * sd if surrogate.outputs[name].kind == "scalar" else None
+        ax.errorbar(true, predicted, bars, fmt=".", ms=3, lw=0.6, color=BLUE, rasterized=True)
+        name_axes(ax, "true", "predicted", surrogate.outputs[name].label)
+    return figure
+
+
+def _draw_errors(emulator: Emulator, found: Validation) -> Figure:
+    figure, (errors, residuals, variance) = panels(3, height=2.8)
+    errors.hist(100 * found.errors, 15, (0, 100 * found.errors.max() + 1e-12), color=BLUE)
+    name_axes(errors, "relative L2 error (%)", "runs")
+    z = np.linspace(-5, 5, 51)
+    residuals.hist(found.residuals.clip(-5, 5), z, density=True, color=BLUE)
+    residuals.plot(z, norm.pdf(z), color=VERMILION)
+    name_axes(residuals, "standardised residual", "density")
+    left = np.maximum(1 - np.cumsum(emulator.kriging.explained_variance_ratio_), 1e-12)
+    variance.semilogy(np.arange(1, len(left) + 1), 100 * left, ".-", color=BLUE)
+    variance.xaxis.set_major_locator(MaxNLocator(integer=True))
+    name_axes(variance, "components", "variance left out (%)")
+    return figure
+
+
+def _draw_cases(output: Output, found: Validation, domain: Domain) -> Figure:
+    plane = is_plane_field(output, domain)
+    figure, axes = panels(6 if plane else 3)
+    errors = np.sort(found.errors)[[0, len(found.errors) // 2, -1]]
+    for index, (rank, (true, predicted)) in enumerate(found.cases.items()):
+        title = f"{rank}, error {percent(errors[index])}"
+        if plane:
+            limits = tuple(np.quantile(magnitude(true), [0.005, 0.995]))
+            for ax, values, whose in zip(
+                axes[index::3], (true, predicted), ("True", "Predicted"), strict=True
+            ):
+                draw_output(ax, output, domain, values, limits=limits)
+                ax.set_title(f"{whose}: {title}", fontsize=10)
+        else:
+            x, x_label = abscissa(output, domain, true.size)
+            axes[index].plot(x, true.ravel(), color=INK, label="true")
+            axes[index].plot(x, predicted.ravel(), "--", color=VERMILION, label="predicted")
+            name_axes(axes[index], x_label, output.label, title)
+            legend(axes[index])
+    return figure
+
+
+def _draw_modes(emulator: Emulator, domain: Domain) -> Figure:
+    kriging, output = emulator.kriging, emulator.output
+    if emulator.features.scale:
+        output = replace(output, name=f"{output.name} / {emulator.features.scale}", unit="")
+    figure, axes = panels(min(4, len(kriging.components_)), columns=2, width=4.2, height=3.2)
+    for index, ax in enumerate(axes):
+        mode = kriging.components_[index].reshape(emulator.shape) * kriging.scores_[:, index].std()
+        reach = np.quantile(np.abs(mode), 0.995)
+        signed = {"limits": (-reach, reach), "colours": "RdBu_r"} if mode.ndim == 1 else {}
+        draw_output(ax, output, domain, mode, **signed)
+        share = percent(kriging.explained_variance_ratio_[index])
+        ax.set_title(f"Mode {index + 1}: {share} of the variance", fontsize=10)
+    return figure
+
+
+def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
+    rows = [[name, *(percent(errors[key]) for key in _SOURCES)] for name, errors in budget.items()]
+    table = Table(
+        "Relative errors by source. Mesh is the mean change when a few runs are solved again at "
+        "half the cell size, so it is a lower bound. Truncation and the Gaussian process together "
+        "make the validation error. Sampling is the standard error of a mean over scenarios. "
+        "A dash marks what was not estimated.",
+        ["Output", *_SOURCES.values()],
+        rows,
+    )
+    figure, (ax,) = panels(1, width=7, height=1.3 + 0.5 * len(budget))
+    for index, (key, label) in enumerate(_SOURCES.items()):
+        errors = [100 * (by_source[key] or 0) for by_source in budget.values()]
+        ax.barh(np.arange(len(budget)) + 0.2 * index - 0.3, errors, 0.2, label=label)
+    ax.set_yticks(range(len(budget)), map(literal, budget))
+    ax.set_xscale("symlog", linthresh=0.01)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.invert_yaxis()
+    name_axes(ax, "relative error (%)")
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=8)
+    paragraph = "These are the errors of computing the model. Its assumptions add their own."
+    picture = Picture("error-budget", figure, "The error budget.")
+    return Section("Error budget", [paragraph], [table], [picture])
+
+
+def learning_section(history: Sequence[Mapping[str, Any]], target: float) -> Section:
+    runs, errors = ([step[key] for step in history] for key in ("runs", "error"))
+    outcome = "reached" if errors[-1] <= target else "spent its budget without reaching"
+    paragraph = (
+        f"Active learning {outcome} the target error of {percent(target)}: the error is "
+        f"{percent(errors[-1])} after {runs[-1]:,} runs."
+    )
+    figure, (ax,) = panels(1, width=5)
+    ax.semilogy(runs, 100 * np.maximum(errors, 1e-16), "o-", label="error")
+    ax.axhline(100 * target, color=GREY, ls="--", label="target")
+    name_axes(ax, "runs", "mean relative error (%)")
+    legend(ax)
+    picture = Picture("learning", figure, "The error of the worst output after each batch.")
+    return Section("Active learning", [paragraph], pictures=[picture])

@@ -1,0 +1,96 @@
+"""How far a study can be trusted: its surrogate's validation, and its error budget."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sutura import report
+from sutura.errors import InputError
+from sutura.model import Array, Domain, Result
+from sutura.study import schema
+from sutura.study.context import Context, Finding
+
+
+def accuracy(context: Context) -> Finding | None:
+    if not (trained := context.trained):
+        return None
+    mesh = _mesh_errors(context)
+    validation, budget = {}, {}
+    for name, found in trained.validations.items():
+        validation[name] = {
+            "mean_relative_error": found.errors.mean(),
+            "max_relative_error": found.errors.max(),
+            "coverage_95": found.coverage,
+            "components": len(trained.surrogate.emulators[name].kriging.components_),
+            "normalised_error": found.normalised_error,
+            "correlation": found.correlation,
+            "method": "validation runs" if trained.held_out else "leave-one-out",
+            "runs": len(found.errors),
+        }
+        truncation = min(trained.truncation[name], found.errors.mean())
+        budget[name] = {
+            "mesh": mesh.get(name),
+            "truncation": truncation,
+            # The two errors are at right angles: one lies in the components' span, one outside.
+            "gaussian_process": np.sqrt(found.errors.mean() ** 2 - truncation**2),
+            "sampling": context.sampling_errors.get(name),
+        }
+    sections = [
+        report.validation_section(
+            trained.surrogate, trained.validations, len(trained.runs), trained.held_out
+        ),
+        report.budget_section(budget),
+    ]
+    return Finding({"validation": validation, "error_budget": budget}, sections)
+
+
+def _mesh_errors(context: Context) -> dict[str, float]:
+    """The mean relative change in each output when a few runs are solved again more finely."""
+    plan = context.plan
+    count = (plan.spec.surrogate or schema.Surrogate()).mesh_checks
+    runs = context.done("design")[:count]
+    changes = [plan.model.refined(run.parameters) for run in runs]
+    if not changes or None in changes:
+        return {}
+    rows = [run.parameters | (change or {}) for run, change in zip(runs, changes, strict=True)]
+    try:
+        finer = context.check(rows, "Checking the mesh")
+    except InputError as error:
+        plan.notes.append(f"The mesh error was not estimated: {error}")
+        return {}
+    errors: dict[str, list[float]] = {}
+    for run, fine in zip(runs, finer, strict=True):
+        if fine.status != "done":
+            plan.notes.append(f"A run on the finer mesh failed: {fine.reason}")
+            continue
+        pair = context.recall(run), context.recall(fine)
+        for name in context.surrogate.outputs:
+            rough, better = _comparable(*pair, name)
+            if np.shape(rough) == np.shape(better) and (size := np.linalg.norm(better)):
+                errors.setdefault(name, []).append(np.linalg.norm(rough - better) / size)
+    return {name: float(np.mean(values)) for name, values in errors.items()}
+
+
+def _comparable(coarse: Result, fine: Result, name: str) -> tuple[Any, Any]:
+    output = coarse.outputs[name]
+    if output.kind == "field":
+        # At the middles of cells, since a node on a cut would not know its side.
+        corners = coarse.domain["cells"][:, : coarse.domain["points"].shape[1] + 1]
+        middles = coarse.domain["points"][corners].mean(axis=1)
+        return coarse[name][corners].mean(axis=1), _interpolate(fine.domain, fine[name], middles)
+    if output.over in coarse.domain and coarse[name].ndim == 1:
+        here, there = coarse.domain[output.over], fine.domain[output.over]
+        return coarse[name], np.interp(here, there, fine[name])
+    return coarse[name], fine[name]
+
+
+def _interpolate(domain: Domain, values: Array, places: Array) -> Array:
+    """Linearly, in whichever of the nearby simplices holds each place best."""
+    corners = domain["cells"][:, : places.shape[1] + 1]
+    vertices = domain["points"][corners]
+    _, nearby = KDTree(vertices.mean(axis=1)).query(places, k=min(8, len(corners)))
+    frames = np.insert(vertices[nearby], 0, 1, axis=3).swapaxes(2, 3)
+    weights = np.linalg.solve(frames, np.insert(places, 0, 1, axis=1)[:, None, :, None])[..., 0]
+    rows, best = np.arange(len(places)), weights.min(axis=2).argmax(axis=1)
+    return np.einsum("ij,ij...->i...", weights[rows, best], values[corners[nearby[rows, best]]])

@@ -1,0 +1,83 @@
+"""What the analyses of a running study have at hand, and what each gives back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sutura.model import Output, Result
+from sutura.parameters import Values
+from sutura.report.document import Section
+from sutura.study.folder import recall
+from sutura.study.inputs import narrowed
+from sutura.study.ledger import Ledger, Run
+from sutura.study.plan import Plan, Planned
+from sutura.study.schema import Narrowed
+from sutura.study.sweep import Sweeper
+from sutura.study.training import Trained
+from sutura.surrogates.model import Surrogate
+from sutura.uq.inference import Posterior
+from sutura.uq.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An analysis's part of `summary.json`, and of the report."""
+
+    summary: Mapping[str, Any]
+    sections: Sequence[Section]
+
+
+@dataclass
+class Context:
+    """Attributes:
+    finished: The study's own runs, by key.
+    sampling_errors: By output, the relative error that sampling adds to its mean.
+    illustration: The run to picture in the report, if an analysis has chosen one, and its title.
+    """
+
+    plan: Plan
+    ledger: Ledger
+    sweeper: Sweeper
+    finished: dict[str, Run] = field(default_factory=dict)
+    trained: Trained | None = None
+    posterior: Posterior | None = None
+    sampling_errors: dict[str, float] = field(default_factory=dict)
+    illustration: tuple[Result, str] | None = None
+
+    @property
+    def surrogate(self) -> Surrogate:
+        assert self.trained
+        return self.trained.surrogate
+
+    @property
+    def outputs(self) -> Mapping[str, Output]:
+        done = next(run for run in self.finished.values() if run.status == "done")
+        return self.ledger.layout(done.layout)[0]
+
+    def done(self, *roles: str) -> list[Run]:
+        """The distinct runs with any of these roles that succeeded."""
+        keys = dict.fromkeys(run.key for run in self.plan.runs if run.role in roles)
+        return [self.finished[key] for key in keys if self.finished[key].status == "done"]
+
+    def make(self, planned: Sequence[Planned], title: str) -> dict[str, Run]:
+        """Make runs, or find them in the ledger. Those that share a mesh go together."""
+        model = self.plan.model
+        remeshing = [name for name, parameter in model.parameters.items() if parameter.remeshes]
+        ordered = sorted(planned, key=lambda run: [str(run.values[name]) for name in remeshing])
+        self.sweeper.run({run.key: run.values for run in ordered}, title)
+        return self.ledger.runs(run.key for run in planned)
+
+    def check(self, rows: Iterable[Values], title: str) -> list[Run]:
+        """Runs of the full model that test a finding. They are never trained on."""
+        planned = [self.plan.planned(row, "check") for row in rows]
+        found = self.make(planned, title)
+        return [found[run.key] for run in planned]
+
+    def recall(self, run: Run) -> Result:
+        return recall(self.ledger, run, self.plan.model)
+
+    def inputs_for(self, section: Narrowed) -> Inputs:
+        inputs = self.plan.inputs
+        if section.posterior and self.posterior:
+            inputs = inputs.replacing(self.posterior.distributions())
+        return narrowed(inputs, section.inputs, self.plan.model)

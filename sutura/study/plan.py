@@ -1,0 +1,143 @@
+"""Everything about a study that can be settled, and checked, before any work starts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from sutura.catalogue import examples
+from sutura.errors import InputError, located, unknown
+from sutura.model import Model
+from sutura.parameters import Parameter, Undeclared, Values
+from sutura.study import design
+from sutura.study.data import External, import_runs
+from sutura.study.inputs import in_model_units, joint_distribution
+from sutura.study.runs import Keys, Outcome
+from sutura.study.schema import StudyFile, parse, read_study_file
+from sutura.uq.inputs import Inputs
+
+Source = str | PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    """A run that is asked for. Its role is "design", "validation" or "learning"."""
+
+    key: str
+    values: Values
+    role: str
+    labels: Mapping[str, str]
+
+
+@dataclass
+class Plan:
+    """Attributes:
+    spec: The study file, with its parameters and inputs in the model's units.
+    folder: What the file's paths are relative to.
+    declared: The inputs as the file gives them.
+    inputs: The same, with their tails cut at the model's bounds.
+    imported: The outcomes of runs that were made elsewhere, by key.
+    """
+
+    name: str
+    spec: StudyFile
+    folder: Path
+    model: Model
+    declared: Inputs
+    runs: list[Planned] = field(default_factory=list)
+    imported: dict[str, Outcome] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.inputs = self.declared.within(self.model)
+        self._key = Keys(self.model, self.folder)
+
+    def planned(self, row: Values, role: str, labels: Mapping[str, str] | None = None) -> Planned:
+        values = self.model.complete(self.model.read(row))
+        try:
+            self.model.check(values)
+        except InputError as error:
+            where = ", ".join(f"{name} = {value}" for name, value in row.items())
+            raise InputError(f"{error} (In the run with {where}.)") from None
+        return Planned(self._key(values), values, role, labels or {})
+
+
+def read_source(source: Source) -> tuple[str, StudyFile, Path]:
+    """The name, content and folder of a study file, a shipped example, or a dict."""
+    if isinstance(source, Mapping):
+        return "study", parse(source), Path.cwd()
+    path = Path(source)
+    if not path.is_file() and not path.suffix and len(path.parts) == 1:
+        if path.name not in examples():
+            raise unknown("study file or example", path.name, examples())
+        path = examples()[path.name]
+    return path.name, read_study_file(path), path.resolve().parent
+
+
+def make_plan(source: Source, design_only: bool = False) -> Plan:
+    """With `design_only`, the runs are for another solver, and no model or data need exist."""
+    name, spec, folder = read_source(source)
+    with located(name):
+        with located("[sampling]"):
+            design.check_sampling(spec.sampling)
+        if spec.data and (spec.model or spec.parameters):
+            raise InputError("[data] takes the place of model and [parameters].")
+        if design_only and not spec.model:
+            parameters: list[Parameter] = [Undeclared(name) for name in spec.inputs]
+            return _sampled(name, spec, folder, External(name, parameters))
+        if spec.data:
+            return _imported(name, spec, folder)
+        return _sampled(name, spec, folder, spec.load_model(folder))
+
+
+def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
+    for both in set(spec.inputs) & set(spec.parameters):
+        raise InputError(f"{both} is both fixed in [parameters] and varied in [inputs].")
+    inputs, sampling = in_model_units(spec.inputs, model), spec.sampling
+    labels: Iterable[Any] = ()
+    if sampling.table:
+        rows, labels = design.tabled(spec, model, folder / sampling.table)
+        inputs = design.implied_inputs(rows, inputs)
+    spec = spec.model_copy(update={"parameters": model.fixed, "inputs": inputs})
+    plan = Plan(name, spec, folder, model, joint_distribution(spec))
+    with located("[sampling]"):
+        if not sampling.table:
+            rows = design.drawn(sampling, model, plan.declared)
+        design.refuse_many(len(rows) + sampling.validation)
+
+    taken = {key: [value] for key, value in model.complete(rows[0]).items()}
+    model.refuse_idle([*model.fixed, *inputs], taken | design.columns_of(rows))
+    labelled = iter(labels)
+    plan.runs = [plan.planned(row, "design", next(labelled, None)) for row in rows]
+    plan.runs += [
+        plan.planned(r, "validation") for r in design.validation_design(sampling, plan.inputs)
+    ]
+    return plan
+
+
+def _imported(name: str, spec: StudyFile, folder: Path) -> Plan:
+    assert spec.data
+    if spec.sampling.target_error or spec.sampling.method == "unscented":
+        raise InputError("[data] cannot be used with target_error or the unscented transform.")
+    model, runs, notes = import_runs(spec.data, folder)
+    inputs = design.implied_inputs((run.values for run in runs), in_model_units(spec.inputs, model))
+    for key, entry in list(inputs.items()):
+        if entry.values and len(entry.values) == 1:
+            model.fixed[key] = inputs.pop(key).values[0]  # type: ignore[index]
+            notes.append(f"{key} is {model.fixed[key]} in every row, so it is held fixed.")
+    if not inputs:
+        raise InputError("[data]: no input varies from row to row.")
+    if assumed := [key for key in inputs if key not in spec.inputs]:
+        notes.append(
+            f"Analyses take {', '.join(assumed)} as independent, and uniform over the values in "
+            "the table. Give [inputs] to say otherwise."
+        )
+    spec = spec.model_copy(update={"parameters": model.fixed, "inputs": inputs})
+    plan = Plan(name, spec, folder, model, joint_distribution(spec), notes=notes)
+    first_held_out = len(runs) - spec.sampling.validation
+    for index, run in enumerate(runs):
+        role = "design" if index < first_held_out else "validation"
+        plan.runs.append(Planned(run.key, run.values, role, {"row": str(run.row)}))
+        plan.imported[run.key] = run.outcome
+    return plan

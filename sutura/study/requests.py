@@ -1,0 +1,113 @@
+"""What a study's analyses ask of its outputs and inputs, checked as early as it can be."""
+
+from collections.abc import Mapping
+
+from sutura.errors import InputError, located, unknown
+from sutura.model import Output
+from sutura.study.design import refuse_uncovered
+from sutura.study.inputs import narrowed
+from sutura.study.plan import Plan
+from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, StudyFile
+from sutura.uq.sensitivity import group_names
+
+
+def outputs_for(section: Analysis, outputs: Mapping[str, Output]) -> list[str]:
+    scalars = [name for name, output in outputs.items() if output.kind == "scalar"]
+    return section.outputs or scalars or list(outputs)
+
+
+def from_sigma_points(spec: StudyFile, section: str) -> bool:
+    """Whether an analysis is read straight from an unscented design, with no surrogate."""
+    asked = getattr(spec, section)
+    plain = asked and not (asked.inputs or asked.posterior or getattr(asked, "groups", None))
+    return spec.sampling.method == "unscented" and bool(plain)
+
+
+def asked_outputs(spec: StudyFile, outputs: Mapping[str, Output]) -> dict[str, list[str]]:
+    """By section."""
+    asked = {}
+    if spec.surrogate or spec.sampling.target_error:
+        asked["surrogate"] = (spec.surrogate and spec.surrogate.outputs) or list(outputs)
+    for name in ("sensitivity", "anova", "propagation"):
+        if section := getattr(spec, name):
+            asked[name] = outputs_for(section, outputs)
+    if spec.inference:
+        asked["inference"] = list(spec.inference.measured)
+    if spec.optimise:
+        asked["optimise"] = spec.optimise.costs
+    return asked
+
+
+def surrogate_outputs(spec: StudyFile, outputs: Mapping[str, Output]) -> list[str]:
+    asked = asked_outputs(spec, outputs)
+    return list(dict.fromkeys(name for key in _needing_surrogate(spec) for name in asked[key]))
+
+
+def _needing_surrogate(spec: StudyFile) -> list[str]:
+    direct = [name for name in ("sensitivity", "propagation") if from_sigma_points(spec, name)]
+    return [section for section in asked_outputs(spec, {}) if section not in direct]
+
+
+def check_outputs(plan: Plan, outputs: Mapping[str, Output]) -> None:
+    for section, names in asked_outputs(plan.spec, outputs).items():
+        with located(f"{plan.name}: [{section}]"):
+            for name in names:
+                if name not in outputs:
+                    raise unknown("output", name, outputs)
+                if section == "optimise" and outputs[name].kind != "scalar":
+                    raise InputError(f"a cost must be one number, and {name} is an array.")
+                remeshing = [n for n in plan.inputs if plan.model.parameter(n).remeshes]
+                named = section != "surrogate" or (plan.spec.surrogate or Analysis()).outputs
+                if outputs[name].kind == "field" and remeshing and named:
+                    raise InputError(
+                        f"{name} lives on the mesh, which changes with {remeshing[0]}. "
+                        "Analyse the other outputs, or hold that input fixed."
+                    )
+
+
+def check_requests(plan: Plan) -> None:
+    """A function's outputs are known only from its first run; all else is checked here."""
+    spec = plan.spec
+    if plan.model.outputs:
+        check_outputs(plan, plan.model.outputs)
+    with located(plan.name):
+        if _needing_surrogate(spec):
+            training = [run for run in plan.runs if run.role == "design"]
+            check_training_size(len({run.key for run in training}), len(plan.inputs))
+            if spec.data or spec.sampling.table:
+                rows = [{name: run.values[name] for name in plan.inputs} for run in training]
+                refuse_uncovered(rows, plan.inputs)
+        for name in ("sensitivity", "propagation", "inference", "optimise"):
+            if section := getattr(spec, name):
+                with located(f"[{name}]"):
+                    narrowed(plan.inputs, section.inputs, plan.model)
+                    if getattr(section, "posterior", False) and not spec.inference:
+                        raise InputError("posterior = true needs an [inference] section.")
+        if spec.sensitivity:
+            with located("[sensitivity]"):
+                group_names(plan.inputs, spec.sensitivity.groups)
+        with located("[optimise]"):
+            _require_inputs(plan, spec.optimise.variables if spec.optimise else [])
+        with located("[inference]"):
+            _require_inputs(plan, list(spec.inference.known) if spec.inference else [])
+            plan.model.read(spec.inference.known if spec.inference else {})
+
+
+def check_training_size(runs: int, inputs: int) -> None:
+    if runs > MAX_TRAINING_ROWS:
+        raise InputError(
+            f"a surrogate takes at most {MAX_TRAINING_ROWS:,} runs, and this has {runs:,}. "
+            "Use fewer, or drop the analyses for a plain sweep."
+        )
+    if runs < (least := max(4, inputs + 2)):
+        raise InputError(
+            f"too few runs: a surrogate of these inputs needs at least {least} to train on, and "
+            f"has {runs}. About {10 * inputs} is a good start."
+        )
+
+
+def _require_inputs(plan: Plan, names: list[str]) -> None:
+    for name in names:
+        if name not in plan.inputs:
+            cure = " It must be varied in [inputs]." if name in plan.model.parameters else ""
+            raise InputError(f"{unknown('input', name, plan.inputs)}{cure}")

@@ -1,0 +1,189 @@
+"""A study from start to end."""
+
+import uuid
+from concurrent.futures import Executor
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import cpu_count
+
+from sutura import report
+from sutura.errors import InputError, RunFailed
+from sutura.io.files import to_json, write_whole
+from sutura.io.tables import to_csv
+from sutura.model import rows_of
+from sutura.study import analyses, launcher, products, requests
+from sutura.study.accuracy import accuracy
+from sutura.study.context import Context, Finding
+from sutura.study.folder import Study
+from sutura.study.ledger import Ledger
+from sutura.study.optimum import optimum
+from sutura.study.overview import illustration, overview
+from sutura.study.plan import Plan, Source, make_plan
+from sutura.study.runs import Job
+from sutura.study.sweep import Pool, Sweeper
+from sutura.study.training import train
+from sutura.surrogates.storage import describe_parameter, save_surrogate
+from sutura.uq.learning import most_useful
+
+# In the order of the work: a posterior may feed the analyses after it, and all feed the budget.
+_ANALYSES = (
+    analyses.inference,
+    optimum,
+    illustration,
+    analyses.propagation,
+    analyses.sensitivity,
+    analyses.analysis_of_variance,
+    accuracy,
+)
+
+
+def run_study(
+    source: Source,
+    folder: str | PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    retry_failed: bool = False,
+    progress: bool = True,
+) -> Study:
+    """Sample, solve, fit, analyse and report. Runs that the folder already holds are reused.
+
+    Under an MPI launcher every rank must make this call, and each rank is one worker.
+
+    Args:
+        source: A study file, the name of a shipped example, or a study file's content as a dict.
+        folder: By default, the study's name, in the working directory.
+        workers: How many runs to make at once; by default, one for each core here. With an
+            `executor`, say how many workers it has.
+        executor: Makes the runs in place of this machine's cores. Its workers need Sutura, and
+            the study's files under the same paths.
+        retry_failed: Try again the runs that failed before.
+    """
+    if workers is not None and workers < 1:
+        raise InputError("the number of workers must be at least 1.")
+    count = workers or cpu_count()
+
+    def lead(local_workers: int, *pools: Pool) -> Path:
+        plan = make_plan(source)
+        requests.check_requests(plan)
+        target = Path(Path(plan.name).stem if folder is None else folder)
+        with products.claim(target, plan):
+            ledger = Ledger(target, create=True)
+            model, spec = plan.model, plan.spec
+            job = Job(
+                uuid.uuid4().hex,
+                spec.model or "",
+                model.version,
+                plan.folder,
+                spec.sampling.timeout,
+            )
+
+            def inspect(key: str) -> None:
+                requests.check_outputs(plan, ledger.layout(ledger.runs([key])[key].layout)[0])
+
+            with Sweeper(
+                job, ledger, local_workers, pools, inspect, retry_failed, progress
+            ) as sweeper:
+                _conduct(Context(plan, ledger, sweeper), target)
+        return target
+
+    if executor is not None:
+        return Study(lead(0, Pool(executor, count)))
+    if (comm := launcher.world()) is None:
+        return Study(lead(count))
+    return Study(launcher.lead_or_serve(comm, lambda ranks: lead(1, Pool(ranks, comm.size - 1))))
+
+
+def _conduct(context: Context, folder: Path) -> None:
+    plan, ledger = context.plan, context.ledger
+    same_runs = all(a[0] == b.key for a, b in zip(ledger.design(), plan.runs, strict=False))
+    if not same_runs or to_json(_description(plan)) != to_json(ledger.description()):
+        products.clear_products(folder)
+    _record_design(context)
+    if plan.imported:
+        ledger.record((run.key, run.values, plan.imported[run.key]) for run in plan.runs)
+        context.sweeper.settled.update(plan.imported)
+    context.finished = context.make(plan.runs, "Solving")
+
+    findings: list[Finding | None] = []
+    problem = None
+    try:
+        if not any(run.status == "done" for run in context.finished.values()):
+            raise RunFailed(
+                f"every run failed. The first: {context.finished[plan.runs[0].key].reason}"
+            )
+        requests.check_outputs(plan, context.outputs)
+        if requests.surrogate_outputs(plan.spec, context.outputs):
+            findings.append(_learn(context))
+        findings[:0] = [analysis(context) for analysis in _ANALYSES]
+    except (InputError, RunFailed) as error:
+        # The runs are still worth their table and their report.
+        problem = error
+        findings = [Finding({"error": str(error)}, [report.problem_section(str(error))])]
+    _publish(context, folder, [finding for finding in (*findings, overview(context)) if finding])
+    if problem:
+        raise problem
+
+
+def _description(plan: Plan) -> dict[str, Any]:
+    return {
+        "model": plan.model.name,
+        "version": plan.model.version,
+        "parameters": [describe_parameter(p) for p in plan.model.parameters.values()],
+        "study": plan.spec.model_dump(exclude_none=True),
+    }
+
+
+def _record_design(context: Context) -> None:
+    design = ((run.key, run.role, run.labels) for run in context.plan.runs)
+    context.ledger.set_study(_description(context.plan), design)
+
+
+def _learn(context: Context) -> Finding | None:
+    """Train the surrogate. Given a target error, add the most useful runs until it is met."""
+    plan, sampling = context.plan, context.plan.spec.sampling
+    history = []
+    while True:
+        training = context.done("design", "learning")
+        trained_on = {run.key for run in training}
+        held_out = [run for run in context.done("validation") if run.key not in trained_on]
+        trained = context.trained = train(plan, context.ledger, training, held_out)
+        if sampling.target_error is None or sampling.budget is None:
+            return None
+        targets = requests.asked_outputs(plan.spec, trained.surrogate.outputs)["surrogate"]
+        errors = {name: float(trained.validations[name].errors.mean()) for name in targets}
+        made = sum(run.role != "validation" for run in plan.runs)
+        history.append({"runs": made, "error": max(errors.values())})
+        short = [name for name, error in errors.items() if error > sampling.target_error]
+        if not short or made >= sampling.budget:
+            break
+        count, seed = min(sampling.batch, sampling.budget - made), sampling.seed + made
+        chosen = most_useful(trained.surrogate, plan.inputs, short, count, seed)
+        batch = [plan.planned(row, "learning") for row in rows_of(chosen)]
+        plan.runs += batch
+        _record_design(context)
+        context.finished |= context.make(batch, f"Learning, error {max(errors.values()):.2%}")
+    section = report.learning_section(history, sampling.target_error)
+    summary = {"target_error": sampling.target_error, "reached": not short, "history": history}
+    plan.notes += section.paragraphs[:1] if short else []
+    return Finding({"learning": summary}, [section])
+
+
+def _publish(context: Context, folder: Path, findings: list[Finding]) -> None:
+    products.clear_products(folder)
+    write_whole(folder / "runs.csv", to_csv(Study(folder).table()))
+    if context.trained:
+        save_surrogate(context.surrogate, folder)
+    if context.posterior:
+        write_whole(folder / "posterior.csv", to_csv(pd.DataFrame(context.posterior.samples)))
+    summary: dict[str, Any] = {}
+    for finding in findings:
+        for key, part in finding.summary.items():
+            summary[key] = summary[key] | part if key in summary else part
+    sections = [section for finding in findings for section in finding.sections]
+    sections.sort(key=lambda section: not section.lead)  # The recommendation comes first.
+    title = context.plan.spec.title or Path(context.plan.name).stem
+    products.write_findings(folder, title, summary, sections)

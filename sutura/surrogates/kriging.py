@@ -1,0 +1,160 @@
+"""A surrogate of a field, a curve or a number: principal components, then Gaussian processes."""
+
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+
+from sutura.model import Array
+from sutura.surrogates.gaussian_process import GaussianProcess
+from sutura.surrogates.pca import principal_components
+
+_MOST_COMPONENTS = 300
+_NEGLIGIBLE = 1e-6  # The share of variance that cross-validation need not consider keeping
+
+
+class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Predicts each principal component's score with a Gaussian process.
+
+    The leading components each have their own length scales. Later ones share theirs with their
+    neighbours, in bands that widen: this is faster, and their faint signals pool their evidence.
+
+    Args:
+        kernel: "matern52", "matern32" or "rbf".
+        variance: The share of variance to keep. By default, as many components are kept as lower
+            the leave-one-out error.
+        standardise: Scale each column of y to unit variance first.
+        n_jobs: Threads over which to share the bands; −1 is one for each core.
+
+    Attributes:
+        components_: The modes of y, as rows, in the units of y.
+        truncation_: For each column of y, the variance that the components leave out.
+    """
+
+    def __init__(
+        self,
+        kernel: str = "matern52",
+        variance: float | None = None,
+        standardise: bool = False,
+        n_jobs: int = -1,
+    ) -> None:
+        self.kernel = kernel
+        self.variance = variance
+        self.standardise = standardise
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Array, y: Array) -> Self:
+        X, y = validate_data(
+            self, X, y, multi_output=True, y_numeric=True, dtype=float, ensure_min_samples=2
+        )
+        Y = np.asarray(y, dtype=float).reshape(len(y), -1)
+        # Written so, the mean of a constant column is exact, and its spread is exactly zero.
+        centred = Y - Y[0]
+        self.mean_ = (Y[0] + centred.mean(axis=0)).reshape(y.shape[1:])
+        centred -= centred.mean(axis=0)
+        scale = np.ones(Y.shape[1])
+        if self.standardise:
+            spread = centred.std(axis=0)
+            scale = np.where(spread > 1e-12 * np.abs(Y[0]), spread, 1)
+            centred /= scale
+
+        most = _MOST_COMPONENTS if self.variance is None else len(Y)
+        components, squares = principal_components(centred, most)
+        shares = squares / max(np.vdot(centred, centred), 1e-300)
+        wanted = np.searchsorted(np.cumsum(shares), (self.variance or 1 - _NEGLIGIBLE) - 1e-12) + 1
+        scores = centred @ components[:wanted].T
+        edges = _bands(scores.shape[1])
+        # For small matrices, threads only queue for the interpreter.
+        parallel = Parallel(self.n_jobs if len(X) >= 150 else 1, prefer="threads")
+        with threadpool_limits(1):
+            self.processes_ = parallel(
+                delayed(_fit_band)(self.kernel, X, scores[:, a:b]) for a, b in pairwise(edges)
+            )
+        if self.variance is None and len(edges) > 2:
+            self.processes_ = self.processes_[: _useful_bands(self.processes_, scores, centred)]
+
+        kept = edges[len(self.processes_)]
+        centred -= scores[:, :kept] @ components[:kept]
+        self.truncation_ = np.einsum("ij,ij->j", centred, centred) / len(Y) * scale**2
+        self.components_ = components[:kept] * scale
+        self.explained_variance_ratio_ = shares[:kept]
+        self.scores_ = scores[:, :kept]
+        return self
+
+    def predict(self, X: Array, return_std: bool = False) -> Any:
+        """The prediction and, on request, its standard deviation, truncation included."""
+        check_is_fitted(self)
+        return self.posterior(validate_data(self, X, reset=False, dtype=float), return_std)
+
+    def posterior(self, X: Array, return_std: bool = False) -> Any:
+        """`predict`, without checking X."""
+        if not return_std:
+            return self._restore(_joined([p.posterior(X) for p in self.processes_], len(X)))
+        scores, sd = self.posterior_scores(X)
+        return self._restore(scores), self._restore_sd(sd)
+
+    def posterior_scores(self, X: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation of each component's score."""
+        bands = [process.posterior(X, True) for process in self.processes_]
+        return _joined([m for m, _ in bands], len(X)), _joined([sd for _, sd in bands], len(X))
+
+    def leave_one_out(self) -> tuple[Array, Array]:
+        """Each training row as predicted from all the others, and its standard deviation.
+
+        The components and the kernels stay as fitted to all rows.
+        """
+        bands, rows = [process.leave_one_out() for process in self.processes_], len(self.scores_)
+        scores = self.scores_ - _joined([residual for residual, _ in bands], rows)
+        return self._restore(scores), self._restore_sd(_joined([sd for _, sd in bands], rows))
+
+    def sample_y(self, X: Array, count: int, seed: int = 0) -> Array:
+        """Functions drawn from the posterior, at X: an array of count × rows × columns."""
+        rng, errors = np.random.default_rng(seed), []
+        for process in self.processes_:
+            correlation = process.posterior_correlation(X)
+            root = np.linalg.cholesky(correlation + 1e-11 * len(X) * np.eye(len(X)))
+            noise = rng.standard_normal((len(X), count * len(process.variance_)))
+            errors.append((root @ noise).reshape(len(X) * count, -1) * np.sqrt(process.variance_))
+        error = (_joined(errors, len(X) * count) @ self.components_).reshape(len(X), count, -1)
+        error += np.sqrt(self.truncation_) * rng.standard_normal(error.shape)
+        return self.posterior(X).reshape(len(X), -1) + error.transpose(1, 0, 2)
+
+    def _restore(self, scores: Array) -> Array:
+        return (scores @ self.components_).reshape(len(scores), *self.mean_.shape) + self.mean_
+
+    def _restore_sd(self, sd: Array) -> Array:
+        # For one row, squaring all the components first would take most of the time.
+        modes = self.components_
+        variance = np.einsum("ik,kj,kj->ij", sd**2, modes, modes, optimize=len(sd) > 2)
+        return np.sqrt(variance + self.truncation_).reshape(len(sd), *self.mean_.shape)
+
+
+def _bands(components: int) -> list[int]:
+    """Where the bands begin and end: 0, 1, 2, 3, 5, 8, 13, 22..."""
+    edges = [0]
+    while edges[-1] < components:
+        edges.append(min(components, edges[-1] + max(1, int(0.7 * edges[-1]))))
+    return edges
+
+
+def _fit_band(kernel: str, X: Array, scores: Array) -> GaussianProcess:
+    with threadpool_limits(1, "openmp"):  # This limit holds for one thread only.
+        return GaussianProcess(kernel).fit(X, scores)
+
+
+def _useful_bands(processes: list[GaussianProcess], scores: Array, centred: Array) -> int:
+    """The fewest bands whose leave-one-out error is within 0.5% of the least."""
+    residuals = np.hstack([process.leave_one_out()[0] for process in processes])
+    gains = np.cumsum((scores**2 - residuals**2).sum(axis=0))
+    ends = np.array(_bands(scores.shape[1])[1:]) - 1
+    errors = np.sqrt(np.maximum(np.vdot(centred, centred) - gains[ends], 0))
+    return int(np.argmax(errors <= 1.005 * errors.min())) + 1
+
+
+def _joined(bands: list[Array], rows: int) -> Array:
+    """Side by side. An output that never varies has no bands at all."""
+    return np.hstack([np.empty((rows, 0)), *bands])

@@ -1,0 +1,138 @@
+"""Measurements of a model's outputs, and how likely given inputs make them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.spatial import KDTree
+
+from sutura.errors import InputError, located
+from sutura.model import Array, Columns, Domain, Model, Output, rows_of
+from sutura.parameters import Values
+from sutura.surrogates.model import Surrogate
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Measured values of one output, with independent normal noise.
+
+    Attributes:
+        sd: Of the noise: one number, or one for each value.
+        at: Where the values were taken, unless they are the whole output. For a vector, the
+            entries, counted from 1; for a curve, the abscissae; for a field, points, each of
+            which stands for its nearest node.
+    """
+
+    output: str
+    values: Any
+    sd: Any
+    at: Any = None
+
+
+class Likelihood:
+    """Normal errors, from the noise and, on a surrogate, from its own predictive covariance."""
+
+    def __init__(
+        self, model: Model, measurements: Sequence[Measurement], known: Values, example: Columns
+    ) -> None:
+        if not measurements:
+            raise InputError("there are no measurements.")
+        self.model, self.known = model, known
+        result = model.run(model.complete(rows_of(example)[0] | known))
+        self._readings: list[tuple[str, Array]] = []
+        values, noise = [], []
+        for measurement in measurements:
+            with located(f"the measurement of {measurement.output}"):
+                shape = model.batch(self._with_known(example), measurement.output).shape[1:]
+                output = result.outputs[measurement.output]
+                reading = _reading(output, result.domain, shape, measurement.at)
+                measured, sd = _numbers(measurement.values), _numbers(measurement.sd)
+                if len(measured) != len(reading):
+                    raise InputError(f"it needs {len(reading)} values, and has {len(measured)}.")
+                if len(sd) not in (1, len(measured)) or (sd <= 0).any():
+                    raise InputError("sd must be positive: one number, or one for each value.")
+            self._readings.append((measurement.output, reading))
+            values.append(measured)
+            noise.append(np.broadcast_to(sd, measured.shape))
+        self.values, self.noise = np.concatenate(values), np.concatenate(noise)
+        if isinstance(model, Surrogate):
+            # Read the modes once, so that no step of the chains builds a whole field.
+            self._modes = []
+            for name, reading in self._readings:
+                kriging = model.emulators[name].kriging
+                mean, modes = reading @ kriging.mean_.ravel(), kriging.components_ @ reading.T
+                self._modes.append((name, mean, modes, reading * kriging.truncation_ @ reading.T))
+
+    def __call__(self, columns: Columns) -> Array:
+        """The log-likelihood of each run, up to a constant."""
+        residuals, log_volume = self.whitened_residuals(columns)
+        return -(residuals**2).sum(axis=1) / 2 - log_volume
+
+    def whitened_residuals(self, columns: Columns) -> tuple[Array, Array]:
+        """Residuals made independent and standard, and half the covariance's log-determinant."""
+        mean, covariance = self.predict(columns)
+        root = np.linalg.cholesky(covariance + np.diag(self.noise**2))
+        residuals = np.linalg.solve(root, (self.values - mean)[..., None])[..., 0]
+        return residuals, np.log(np.diagonal(root, axis1=-2, axis2=-1)).sum(axis=-1)
+
+    def predict(self, columns: Columns) -> tuple[Array, Array]:
+        """What the measurements would read in each run, and the model's own covariance of that."""
+        columns = self._with_known(columns)
+        if not isinstance(self.model, Surrogate):
+            batches = [(self.model.batch(columns, name), read) for name, read in self._readings]
+            means = [batch.reshape(len(batch), -1) @ read.T for batch, read in batches]
+            return np.hstack(means), np.zeros((len(self.values),) * 2)
+        means, covariances = [], []
+        for name, mean, modes, truncation in self._modes:
+            emulator, X, scale = self.model.encode(columns, name)
+            scores, sd = emulator.kriging.posterior_scores(X)
+            means.append((mean + scores @ modes) * scale[:, None])
+            covariance = (modes.T * sd[:, None, :] ** 2) @ modes + truncation
+            covariances.append(covariance * scale[:, None, None] ** 2)
+        return np.hstack(means), covariances[0] if len(means) == 1 else block_diag(*covariances)
+
+    def _with_known(self, columns: Columns) -> Columns:
+        runs = len(next(iter(columns.values())))
+        return {**{name: np.full(runs, value) for name, value in self.known.items()}, **columns}
+
+
+def _numbers(given: Any, flat: bool = True) -> Array:
+    try:
+        numbers = np.atleast_1d(np.asarray(given, dtype=float))
+    except (TypeError, ValueError):
+        numbers = np.array([np.nan])
+    if not (numbers.size and np.isfinite(numbers).all()):
+        raise InputError(f"{given!r:.60} must be finite numbers, without units.")
+    return numbers.ravel() if flat else np.atleast_2d(numbers)
+
+
+def _reading(output: Output, domain: Domain, shape: tuple[int, ...], at: Any) -> Array:
+    """The matrix that takes the flattened output to what was measured."""
+    size = int(np.prod(shape))
+    if at is None:
+        if size > 1000:
+            raise InputError(f"it has {size:,} entries: say with `at` where it was measured.")
+        return np.eye(size)
+    if output.kind == "field":
+        nodes = _nearest_nodes(domain, _numbers(at, flat=False))
+        places = np.arange(size).reshape(shape)[nodes].ravel().astype(float)
+    else:
+        axis = domain[output.over] if output.over in domain else np.arange(1.0, size + 1)
+        if _numbers(at).min() < axis[0] or _numbers(at).max() > axis[-1]:
+            raise InputError(f"`at` must lie between {axis[0]:g} and {axis[-1]:g}.")
+        places = np.interp(_numbers(at), axis, np.arange(size))
+    return np.maximum(1 - np.abs(places[:, None] - np.arange(size)), 0)
+
+
+def _nearest_nodes(domain: Domain, places: Array) -> Array:
+    points, cells = domain["points"], domain["cells"]
+    if places.shape[1] != points.shape[1]:
+        raise InputError(f"`at` must list points of {points.shape[1]} coordinates.")
+    distances, nodes = KDTree(points).query(places)
+    for place, distance, node in zip(places, distances, nodes, strict=True):
+        neighbours = points[cells[(cells == node).any(axis=1)]]
+        if distance > np.linalg.norm(neighbours - points[node], axis=2).max() / 2:
+            raise InputError(f"the point {place.tolist()} is not on the mesh.")
+    return nodes
