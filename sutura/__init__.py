@@ -33,7 +33,7 @@ __all__ = [
 _LATE = {"Study": "study.folder", "open_study": "study.folder", "run_study": "study.workflow"}
 
 
-def model(source: Any, /, **fixed: Any) -> Model:  # type: ignore[no-redef]
+def model(source: Any, /, **fixed: Any) -> Model:
     """A model to call, with some parameters fixed.
 
     Args:

@@ -125,7 +125,7 @@ def _fingerprint(path: Path) -> str:
     """A hash of a file, and of the files beside it that it imports."""
     finder = ModuleFinder(path=[str(path.parent)], excludes=["sutura"])
     finder.run_script(str(path))
-    files = sorted(filter(None, (module.__file__ for module in finder.modules.values())))
+    files = sorted(filter(None, (vars(module)["__file__"] for module in finder.modules.values())))
     return hashlib.sha256(b"\0".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]
 
 

@@ -21,7 +21,7 @@ def advancement(
     """A rectangle that slides along +x into the defect, with a Burow's triangle on each side."""
     base = -(flap_length + defect_length) / 2
     tip, far, side = base + flap_length, -base, flap_width / 2
-    points = {}
+    points: dict[str, Point] = {}
     for mark, sign in (("+", 1), ("−", -1)):
         points |= {
             "G" + mark: (base, sign * side),

@@ -57,6 +57,7 @@ def triangulate(gmsh: Any) -> tuple[Triangles, Array]:
         gmsh.model.mesh.generate(2)
     except Exception as error:  # gmsh raises nothing more specific.
         raise RunFailed(f"gmsh could not mesh the geometry: {error}") from None
+    gmsh.option.setNumber("Mesh.SecondOrderLinear", 1)
     gmsh.model.mesh.setOrder(2)
     tags, coordinates, _ = gmsh.model.mesh.getNodes()
     connectivity = gmsh.model.mesh.getElementsByType(9)[1].reshape(-1, 6)

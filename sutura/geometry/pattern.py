@@ -48,6 +48,7 @@ class Pattern:
             return self.trace((edge[1], edge[0]), segments)[::-1]
         start, end = (complex(*self.points[name]) for name in edge)
         fraction = np.linspace(0, 1, segments + 1)
+        path: Array
         if edge in self.arcs:
             centre = complex(*self.arcs[edge])
             sweep = np.angle((end - centre) / (start - centre)) % (2 * np.pi)

@@ -114,7 +114,7 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
                 return known, unit.strip(" -–")
         return cell, ""
 
-    candidates = []
+    candidates: list[tuple[tuple[int, ...], str, Rows, Iterator[Any]]] = []
     for source, rows in _sheets(path) if _is_workbook(path) else _splittings(path):
         top = list(islice(rows, 2 * _PREAMBLE))
         for at, (_, cells) in enumerate(top[:_PREAMBLE]):

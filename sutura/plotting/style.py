@@ -1,6 +1,7 @@
 """Figures in one style, made without pyplot so that they need no display and leak no state."""
 
 import math
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -44,5 +45,5 @@ def name_axes(ax: Axes, x: object = "", y: object = "", title: object = "") -> N
     ax.set_title(literal(title), fontsize=11)
 
 
-def legend(ax: Axes, **options: object) -> None:
+def legend(ax: Axes, **options: Any) -> None:
     ax.legend(frameon=False, fontsize=8, **options)

@@ -1,7 +1,7 @@
 """The HTML report: a function for each kind of section, and one that writes them all."""
 
 from sutura.report.inference import inference_section
-from sutura.report.optimum import optimum_section
+from sutura.report.optimum import optimum_sections
 from sutura.report.propagation import propagation_section
 from sutura.report.runs import problem_section, result_sections, runs_section
 from sutura.report.sensitivity import anova_section, sensitivity_section
@@ -12,7 +12,7 @@ __all__ = [
     "budget_section",
     "inference_section",
     "learning_section",
-    "optimum_section",
+    "optimum_sections",
     "problem_section",
     "propagation_section",
     "result_sections",

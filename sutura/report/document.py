@@ -31,13 +31,14 @@ class Picture:
 
 @dataclass(frozen=True)
 class Section:
-    """All of it is plain text. A section with a `lead` goes first, with that line set large."""
+    """All of it is plain text. The `lead` is set large, and a lower `rank` comes earlier."""
 
     title: str
     paragraphs: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     lead: str = ""
+    rank: int = 2
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -64,7 +65,7 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
             warnings.filterwarnings("ignore", "Glyph .* missing")
             picture.figure.savefig(png, dpi=150)
             picture.figure.set_layout_engine("none")  # Once is enough, and it takes half the time.
-            picture.figure.savefig(pdf, dpi=300)
+            picture.figure.savefig(pdf, dpi=200)
         return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
 
     templates = jinja2.Environment(
@@ -73,6 +74,7 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = templates.get_template("page.html").render(title=title, sections=sections, embed=embed)
+    ordered = sorted(sections, key=lambda section: section.rank)
+    page = templates.get_template("page.html").render(title=title, sections=ordered, embed=embed)
     write_whole(folder / "report.html", page)
     return names

@@ -17,14 +17,14 @@ _MEASURES = {"expected": "expected", "cvar": "CVaR", "worst_case": "worst case"}
 _LINES = {"expected": (INK, "-"), "cvar": (ORANGE, "-."), "worst_case": (VERMILION, "--")}
 
 
-def optimum_section(
+def optimum_sections(
     found: Mapping[str, Optimisation],
     summary: Mapping[str, Mapping[str, Any]],
     model: Model,
     outputs: Mapping[str, Output],
     advice: str | None,
     settings: Mapping[str, Any],
-) -> Section:
+) -> list[Section]:
     cost, measure = next(iter(found)), settings["measures"][0]
     best = summary[cost][measure]
     paragraphs = [
@@ -64,7 +64,10 @@ def optimum_section(
         "scenarios, and dots mark the optima.",
     )
     lead = advice or f"Choose {_choice(model, best['at'])}."
-    return Section("Recommendation", paragraphs, [table], [picture], lead)
+    return [
+        Section("Recommendation", paragraphs, lead=lead, rank=0),
+        Section("The cost of each choice", tables=[table], pictures=[picture]),
+    ]
 
 
 def draw_costs(
@@ -94,8 +97,9 @@ def _draw_profile(ax: Axes, found: Optimisation, variable: Parameter) -> None:
         colour, style = _LINES[measure]
         look: Any = {"marker": "_", "ms": 24, "ls": ""} if words else {"ls": style}
         ax.plot(x, values, color=colour, label=_MEASURES[measure], **look)
-        lowest = int(np.argmin(values))
-        ax.plot(x[lowest], values[lowest], "o", color=colour, ms=5, clip_on=False)
+        best = found.optima[measure]
+        at = best.at[variable.name]
+        ax.plot(literal(at) if words else at, best.predicted, "o", color=colour, clip_on=False)
     if not words and x[0] < x[-1]:
         ax.set_xlim(x[0], x[-1])
         if variable.period and x[-1] - x[0] == variable.period:

@@ -43,7 +43,7 @@ def propagation_section(
         tables.append(_influences(shares))
         caption = "Each input's influence: the variance when it alone varies, over the whole."
         pictures.append(Picture("influences", _draw_influences(shares), caption))
-    return Section("What to expect", [paragraph], tables, pictures)
+    return Section("What to expect", [paragraph], tables, pictures, rank=1)
 
 
 def _statistics(

@@ -15,7 +15,7 @@ _MOST_INPUTS, _MOST_OUTPUTS = 6, 4
 
 
 def problem_section(reason: str) -> Section:
-    return Section("No analysis", lead=f"The analyses could not be made: {reason}")
+    return Section("No analysis", lead=f"The analyses could not be made: {reason}", rank=0)
 
 
 def result_sections(result: Result, title: str, inputs: Sequence[str]) -> list[Section]:
@@ -28,7 +28,9 @@ def result_sections(result: Result, title: str, inputs: Sequence[str]) -> list[S
     pictures = [Picture("result", result.plot(), "The outputs of the full model.")]
     if plan := result.model.draw_plan(result):
         pictures.insert(0, Picture("plan", plan, "The plan, before and after."))
-    return [Section(title, [f"One run of the full model, with {values}."], pictures=pictures)]
+    return [
+        Section(title, [f"One run of the full model, with {values}."], pictures=pictures, rank=1)
+    ]
 
 
 def runs_section(
@@ -91,7 +93,7 @@ def _draw_runs(
         row, column = divmod(index, len(across))
         x, y = inputs[across[column]], outputs[down[row]]
         x = x if x.dtype == float else x.map(literal)
-        ax.plot(list(x[~failed]), y[~failed], ".", ms=3, color=BLUE, rasterized=True)
+        ax.plot(list(x[~failed]), y[~failed], ".", ms=3, color=BLUE)
         floor = ax.get_xaxis_transform()
         ax.plot(list(x[failed]), [0.04] * failed.sum(), "|", color=VERMILION, transform=floor)
         ax.locator_params("x", nbins=3) if x.dtype == float else ax.margins(x=0.2)

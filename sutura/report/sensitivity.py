@@ -47,7 +47,7 @@ def _indices_table(name: str, indices: Indices) -> Table:
             return [f"{share:.3f}" for share in shares]
         margins = np.ravel(indices.margins[order][key])
         return [
-            f"{round(share, 3) + 0:.3f} ± {margin:.3f}{'°' * bool(share <= margin)}"
+            f"{round(share, 3) + 0:.3f}\u00a0±\u00a0{margin:.3f}{'†' * bool(share <= margin)}"
             for share, margin in zip(shares, margins, strict=True)
         ]
 
@@ -60,7 +60,7 @@ def _indices_table(name: str, indices: Indices) -> Table:
     caption = f"Sobol indices of {name}, with its strongest interactions."
     if indices.margins:
         caption += (
-            " The 95% intervals include the surrogate's uncertainty; ° marks an index that cannot"
+            " The 95% intervals include the surrogate's uncertainty; † marks an index that cannot"
             " be told from zero."
         )
     columns = [f"Entry {i + 1}" for i in range(entries)] if entries > 1 else ["Index"]

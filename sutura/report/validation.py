@@ -87,17 +87,17 @@ def _draw_parity(surrogate: Surrogate, validations: Mapping[str, Validation]) ->
         ends = [true.min(), true.max()]
         ax.plot(ends, ends, color=GREY, lw=0.8)
         bars = 1.96 * sd if surrogate.outputs[name].kind == "scalar" else None
-        ax.errorbar(true, predicted, bars, fmt=".", ms=3, lw=0.6, color=BLUE, rasterized=True)
+        ax.errorbar(true, predicted, bars, fmt=".", ms=3, lw=0.6, color=BLUE)
         name_axes(ax, "true", "predicted", surrogate.outputs[name].label)
     return figure
 
 
 def _draw_errors(emulator: Emulator, found: Validation) -> Figure:
     figure, (errors, residuals, variance) = panels(3, height=2.8)
-    errors.hist(100 * found.errors, 15, (0, 100 * found.errors.max() + 1e-12), color=BLUE)
+    errors.hist(100 * found.errors, 15, range=(0, 100 * found.errors.max() + 1e-12), color=BLUE)
     name_axes(errors, "relative L2 error (%)", "runs")
     z = np.linspace(-5, 5, 51)
-    residuals.hist(found.residuals.clip(-5, 5), z, density=True, color=BLUE)
+    residuals.hist(found.residuals.clip(-5, 5), list(z), density=True, color=BLUE)
     residuals.plot(z, norm.pdf(z), color=VERMILION)
     name_axes(residuals, "standardised residual", "density")
     left = np.maximum(1 - np.cumsum(emulator.kriging.explained_variance_ratio_), 1e-12)
@@ -148,7 +148,7 @@ def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
     rows = [[name, *(percent(errors[key]) for key in _SOURCES)] for name, errors in budget.items()]
     table = Table(
         "Relative errors by source. Mesh is the mean change when a few runs are solved again at "
-        "half the cell size, so it is a lower bound. Truncation and the Gaussian process together "
+        "half the cell size, which somewhat understates it. Truncation and the Gaussian process together "
         "make the validation error. Sampling is the standard error of a mean over scenarios. "
         "A dash marks what was not estimated.",
         ["Output", *_SOURCES.values()],

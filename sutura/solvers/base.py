@@ -4,6 +4,8 @@ import importlib.util
 from abc import abstractmethod
 from typing import Any
 
+from threadpoolctl import ThreadpoolController
+
 from sutura.errors import InputError
 from sutura.model import Model, Solution
 from sutura.parameters import Values
@@ -28,17 +30,22 @@ class FiniteElementModel(Model):
         """Make the solver: a callable from parameter values to a `Solution`."""
 
     def prepare(self) -> None:
-        self._communicator()
         # Compiled forms do not depend on the mesh, so the default one serves.
-        self.build({name: p.default for name, p in self.parameters.items()}, self._communicator())
+        self._solver_for({name: p.default for name, p in self.parameters.items()})
 
     def solve(self, values: Values) -> Solution:
+        solver = self._solver_for(values)
+        # On matrices of this kind, threads cost the direct solvers more than they bring.
+        with self._threads.limit(limits=1):
+            return solver(values)
+
+    def _solver_for(self, values: Values) -> Any:
         shape = {name: values[name] for name, p in self.parameters.items() if p.remeshes}
         if shape != self._built_for:
             self._built_for = self._solver = None  # Free the old mesh before making the new.
             self._solver = self.build(values, self._communicator())
-            self._built_for = shape
-        return self._solver(values)
+            self._built_for, self._threads = shape, ThreadpoolController()
+        return self._solver
 
     def _communicator(self) -> Any:
         missing = [name for name in ("dolfinx", "gmsh") if not importlib.util.find_spec(name)]

@@ -43,7 +43,7 @@ def minimise(potential: Potential, q: Array, tolerance: float, iterations: int) 
             return None
         updates: list[tuple[Array, Array]] = []
         step = -potential.solve(gradient)
-        first = decrement = -gradient @ step
+        first = decrement = float(-gradient @ step)
         while True:
             if shift == 0 and decrement <= tolerance * abs(energy):
                 return q
@@ -58,7 +58,7 @@ def minimise(potential: Potential, q: Array, tolerance: float, iterations: int) 
                 break
             updates.append((moved, gradient - old_gradient))
             step = -_updated_solve(potential, updates, gradient)
-            decrement = -gradient @ step
+            decrement = float(-gradient @ step)
             if decrement > first * _RATE ** (len(updates) - 1):
                 break
     return None

@@ -138,7 +138,7 @@ def _flat(by_key: dict[Any, Any]) -> dict[str, Any]:
 
 
 def _indices(indices: Indices) -> dict[str, Any]:
-    orders = {"first": indices.first, "total": indices.total, "second": indices.second}
+    orders = {order: getattr(indices, order) for order in ("first", "total", "second")}
     summary = {order: _flat(shares) for order, shares in orders.items() if shares}
     for order, margins in indices.margins.items():
         shares = _flat(orders[order])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -21,6 +21,8 @@ from sutura.study.schema import parse
 from sutura.surrogates.model import Surrogate
 from sutura.surrogates.storage import load_surrogate, restore_parameter
 from sutura.uq.inputs import Inputs
+
+_OUTCOME = "status", "reason"
 
 
 def open_study(folder: str | PathLike[str]) -> Study:
@@ -68,22 +70,23 @@ class Study:
         """The content of `runs.csv`. Unlike `runs`, it holds no fields, so it is always small."""
         design = self._ledger.design()
         found = self._ledger.runs(key for key, _, _ in design)
-        finished = [(i, found[key], *rest) for i, (key, *rest) in enumerate(design) if key in found]
-        runs = [run for _, run, _, _ in finished]
+        numbers = [number for number, (key, _, _) in enumerate(design) if key in found]
+        runs = [found[design[number][0]] for number in numbers]
         names = self._description["study"]["inputs"]
-        inputs = _frame({name: run.parameters[name] for name in names} for run in runs)
-        outputs = _frame(self._ledger.outputs(runs) if arrays else (run.scalars for run in runs))
-        labels = _frame(labels for _, _, _, labels in finished)
-        status = pd.DataFrame([(r.status, r.reason) for r in runs], columns=["status", "reason"])
-        place = pd.DataFrame([(i, role) for i, _, role, _ in finished], columns=["run", "role"])
-        # Where two columns would share a name, the later in this list gives way.
+        parts = {
+            "outcome": pd.DataFrame({key: [getattr(run, key) for run in runs] for key in _OUTCOME}),
+            "input": _frame({name: run.parameters[name] for name in names} for run in runs),
+            "output": _frame(self._ledger.outputs(runs) if arrays else (r.scalars for r in runs)),
+            "label": _frame(design[number][2] for number in numbers),
+            "study": pd.DataFrame({"run": numbers, "role": [design[n][1] for n in numbers]}),
+        }
+        # Where two columns would share a name, that of the later part gives way.
         taken: set[str] = set()
-        for kind, part in dict(
-            _=status, input=inputs, output=outputs, label=labels, study=place
-        ).items():
-            part.columns = _apart(part.columns, taken, kind)
+        for kind, part in parts.items():
+            part.columns = [f"{name} ({kind})" if name in taken else name for name in part.columns]
             taken |= set(part.columns)
-        return pd.concat([place, labels, inputs, outputs, status], axis=1)
+        order = "study", "label", "input", "output", "outcome"
+        return pd.concat([parts[kind] for kind in order], axis=1)
 
     def result(self, run: int) -> Result:
         """One run, by its number in the `run` column, to plot or save."""
@@ -108,7 +111,3 @@ def recall(ledger: Ledger, run: Run, model: Model) -> Result:
 
 def _frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(list(rows))
-
-
-def _apart(names: Iterable[str], taken: Collection[str], kind: str) -> list[str]:
-    return [f"{name} ({kind})" if name in taken else name for name in names]

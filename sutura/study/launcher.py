@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor
 from typing import Any
 
 from sutura.errors import InputError, RunFailed
@@ -22,7 +21,7 @@ def world() -> Any:
     return MPI.COMM_WORLD if MPI.COMM_WORLD.size > 1 else None
 
 
-def lead_or_serve(comm: Any, lead: Callable[[Executor], Any]) -> Any:
+def lead_or_serve(comm: Any, lead: Callable[[Any], Any]) -> Any:
     """Call `lead` on rank 0, with the other ranks as its executor. All return or raise alike."""
     from mpi4py.futures import MPICommExecutor
     from mpi4py.run import set_abort_status

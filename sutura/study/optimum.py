@@ -51,8 +51,10 @@ def optimum(context: Context) -> Finding | None:
             context.sampling_errors[cost] = max(error, context.sampling_errors.get(cost, 0))
 
     advice = plan.model.advise(plan.model.complete(typical), asked.variables)
-    section = report.optimum_section(found, summary, plan.model, context.outputs, advice, settings)
-    return Finding({"optimum": summary, "recommendation": section.lead}, [section])
+    sections = report.optimum_sections(
+        found, summary, plan.model, context.outputs, advice, settings
+    )
+    return Finding({"optimum": summary, "recommendation": sections[0].lead}, sections)
 
 
 def _checked(best: Optimum, cost: str, runs: list[Run]) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
         design.refuse_many(len(rows) + sampling.validation)
 
     taken = {key: [value] for key, value in model.complete(rows[0]).items()}
-    model.refuse_idle([*model.fixed, *inputs], taken | design.columns_of(rows))
+    model.refuse_idle([*model.fixed, *inputs], {**taken, **design.columns_of(rows)})
     labelled = iter(labels)
     plan.runs = [plan.planned(row, "design", next(labelled, None)) for row in rows]
     plan.runs += [

@@ -45,7 +45,7 @@ class Worker:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "sutura.study.worker", *map(str, ends)],
                 pass_fds=ends,
-                env=environment | _ONE_THREAD,
+                env={**environment, **_ONE_THREAD},
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # What a model prints is no part of Sutura's own output.
                 start_new_session=True,

@@ -32,8 +32,8 @@ from sutura.uq.learning import most_useful
 _ANALYSES = (
     analyses.inference,
     optimum,
-    illustration,
     analyses.propagation,
+    illustration,
     analyses.sensitivity,
     analyses.analysis_of_variance,
     accuracy,
@@ -184,6 +184,5 @@ def _publish(context: Context, folder: Path, findings: list[Finding]) -> None:
         for key, part in finding.summary.items():
             summary[key] = summary[key] | part if key in summary else part
     sections = [section for finding in findings for section in finding.sections]
-    sections.sort(key=lambda section: not section.lead)  # The recommendation comes first.
     title = context.plan.spec.title or Path(context.plan.name).stem
     products.write_findings(folder, title, summary, sections)

@@ -123,7 +123,7 @@ class Surrogate(Model):
         )
 
     def draw(self, result: Result) -> Figure | None:
-        return self.original and self.original.draw(result)
+        return self.original.draw(result) if self.original else None
 
     def advise(self, values: Values, chosen: Collection[str]) -> str | None:
-        return self.original and self.original.advise(values, chosen)
+        return self.original.advise(values, chosen) if self.original else None

@@ -80,7 +80,9 @@ class Risk:
             heights = np.maximum(reached, heights)
         best = heights.reshape(starts.shape).argmax(axis=1) + np.arange(len(starts)) * len(starts.T)
         where = {name: held[name][best] for name in self.uncertain} | self._from_box(points[best])
-        return heights[best], where
+        # Each choice also meets the others' worst cases, in case its own climbs ended too low.
+        shared = self.costs(choices, where)
+        return shared.max(axis=1), {name: x[shared.argmax(axis=1)] for name, x in where.items()}
 
     def _climb(self, held: Columns, points: Array, scale: float) -> Array:
         """Climb from all starts as one separable problem, so that the model sees large batches."""

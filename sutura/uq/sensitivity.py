@@ -109,7 +109,7 @@ def group_names(inputs: Inputs, groups: Mapping[str, Sequence[str]]) -> list[str
                 raise unknown("input", name, inputs)
             if asked.setdefault(name, group) != group:
                 raise InputError(f"{name} is in two groups, {asked[name]} and {group}.")
-    group_of = {}
+    group_of: dict[str, str] = {}
     for together, members in inputs.groups().items():
         if len({asked.get(name) for name in members}) > 1:
             raise InputError(f"{' and '.join(members)} are correlated, so must share a group.")
@@ -121,7 +121,7 @@ def _varies(sd: Array, mean: Array) -> Array:
     return sd > 1e-12 * np.abs(mean)
 
 
-def _estimate(paths: Array, count: int, pairs: list[tuple[int, ...]]) -> Array:
+def _estimate(paths: Array, count: int, pairs: list[tuple[int, int]]) -> Array:
     """All indices of many functions at once, from a column of values for each."""
     from SALib.analyze.sobol import first_order, second_order, total_order
 
@@ -140,7 +140,8 @@ def _estimate(paths: Array, count: int, pairs: list[tuple[int, ...]]) -> Array:
 def _mapped(model: Model, inputs: Inputs, output: str, blocks: Array) -> tuple[Array, Array]:
     """SALib's estimators for every entry of a field, summed in batches to spare memory."""
     centre = model.batch(inputs.from_unit(blocks[:64, 0]), output).mean(axis=0)
-    first, total, moments = 0.0, 0.0, np.zeros((2, *centre.shape))
+    first, total = np.zeros((2, blocks.shape[1] - 2, *centre.shape))
+    moments = np.zeros((2, *centre.shape))
     for batch in np.array_split(blocks, max(1, len(blocks) // 64)):
         values = model.batch(inputs.from_unit(batch.reshape(-1, len(inputs))), output) - centre
         values = values.reshape(*batch.shape[:2], *centre.shape)

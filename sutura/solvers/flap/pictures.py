@@ -50,7 +50,8 @@ def draw_plan(result: Result) -> Figure | None:
         points = domain["points"] + moved * result["displacement"]
         ax.fill(*(0.99 * np.abs(points).max() * _circle()), color=_WOUND)
         for colour, part in ((_SKIN, ~flap), (_FLAP, flap)):
-            ax.tricontourf(*points.T, triangles[part], points[:, 0], [-1e9, 1e9], colors=[colour])
+            x, y = points.T
+            ax.tricontourf(x, y, x, [-1e9, 1e9], triangles=triangles[part], colors=[colour])
         for number, seam in enumerate(_seams(result)):
             colour = COLOURS[number % len(COLOURS)]
             _draw_seam(ax, points[seam], colour, stitched=bool(moved), number=number + 1)
@@ -97,10 +98,9 @@ def _draw_tension_lines(ax: Axes, result: Result, reach: float) -> None:
     if "theta" not in result.parameters:
         return
     theta = result.parameters["theta"]
-    centre = np.array([-0.84, 0.86]) * reach
-    half = 0.11 * reach * np.array([np.cos(np.radians(theta)), np.sin(np.radians(theta))])
+    centre = np.array([-0.88, 0.88]) * reach
+    half = 0.1 * reach * np.array([np.cos(np.radians(theta)), np.sin(np.radians(theta))])
     arrow = {"arrowstyle": "<->", "color": INK, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", centre + half, centre - half, arrowprops=arrow)
+    ax.annotate("", tuple(centre + half), tuple(centre - half), arrowprops=arrow)
     halo = [withStroke(linewidth=2, foreground="white")]
-    where = centre + np.array([0.13, 0.06]) * reach
-    ax.text(*where, f"fibres {theta:.0f}°", fontsize=8, path_effects=halo)
+    ax.text(-0.76 * reach, 0.92 * reach, f"fibres {theta:.0f}°", fontsize=8, path_effects=halo)

@@ -1,0 +1,1 @@
+"""Radiofrequency ablation with a cooled needle electrode."""

@@ -1,0 +1,125 @@
+"""The ablation model's parameters and outputs. Unless assumed, the defaults are the paper's."""
+
+from functools import partial
+
+from sutura.model import Output, declare
+from sutura.parameters import Parameter
+
+REFINEMENTS = {"coarse": 0.6, "default": 1.0, "fine": 2.0}
+
+_positive = partial(Parameter, lower=0, strict=True)
+_size = partial(_positive, unit="mm", remeshes=True)
+_celsius = partial(Parameter, unit="°C")
+_gain = partial(Parameter, lower=0, assumed=True, only_for=("control", "temperature"))
+_stasis = partial(_positive, assumed=True, only_for=("perfusion_law", "stasis"))
+
+TISSUE = declare(
+    _positive("thermal_conductivity", 0.4692, "W/(m·K)", "k₀, in k = k₀ + k₁T"),
+    _positive("specific_heat", 3399.9, "J/(kg·K)", "c₀, below the onset temperature"),
+    Parameter("perfusion", 0.018, "1/s", "w₀, the blood flow per volume of living tissue", 0),
+    _positive("electrical_conductivity", 0.3, "S/m", "γ, the same at all temperatures"),
+    Parameter(
+        "perfusion_law",
+        "stasis",
+        meaning="How blood flow stops: by its own Arrhenius law, as cells die, or never",
+        choices=("stasis", "survival", "constant"),
+        assumed=True,
+    ),
+    Parameter("thermal_conductivity_slope", 0.001161, "W/(m·K²)", "k₁, with T in °C"),
+    Parameter("specific_heat_slope", 28.9, "J/(kg·K²)", "The rise of c above the onset", 0),
+    _celsius("specific_heat_onset", 63.5, meaning="Where the specific heat starts to rise"),
+    _positive("density", 1060.0, "kg/m³", "Of the tissue"),
+    _positive("blood_density", 1000.0, "kg/m³", "Of the blood"),
+    _positive("blood_specific_heat", 4180.0, "J/(kg·K)", "Of the blood"),
+    _celsius(
+        "body_temperature", 37.0, meaning="At the start, far away, and of blood", lower=0, upper=45
+    ),
+    _positive("damage_frequency", 2.984e80, "1/s", "A, in the Arrhenius law of cell death"),
+    _positive("damage_energy", 5.064e5, "J/mol", "ΔE, in the same law"),
+    _positive("damage_threshold", 4.6, "", "The damage Ω that counts as lesion: 1% survival"),
+    _stasis("stasis_frequency", 1.98e106, "1/s", "A, in the Arrhenius law of stasis"),
+    _stasis("stasis_energy", 6.67e5, "J/mol", "ΔE, in the same law"),
+)
+
+GENERATOR = declare(
+    _positive("duration", 720.0, "s", "How long the power is on", upper=86_400),
+    Parameter("cooldown", 60.0, "s", "How long damage goes on accruing after that", 0, 86_400),
+    Parameter(
+        "control",
+        "temperature",
+        meaning="What the generator holds constant",
+        choices=("temperature", "power", "voltage"),
+    ),
+    _celsius(
+        "target_temperature",
+        105.0,
+        meaning="Of the hottest point",
+        lower=0,
+        upper=200,
+        only_for=("control", "temperature"),
+    ),
+    _gain("proportional_gain", 0.02, "V/K", "Of the temperature controller"),
+    _gain("integral_gain", 0.0064, "V/(K·s)", "Of the temperature controller"),
+    Parameter("set_power", 25.0, "W", "Held", 0, assumed=True, only_for=("control", "power")),
+    Parameter("set_voltage", 38.0, "V", "Rms", 0, assumed=True, only_for=("control", "voltage")),
+    _positive("power_limit", None, "W", "The most that the generator can deliver"),
+    Parameter(
+        "cooling",
+        "whole",
+        meaning="The part of the electrode that is cooled while the power is on",
+        choices=("whole", "active", "none"),
+    ),
+    _celsius(
+        "coolant_temperature",
+        10.0,
+        meaning="Of the cooled part",
+        lower=0,
+        upper=100,
+        only_for=("cooling", "whole", "active"),
+    ),
+)
+
+NEEDLE = declare(
+    _size("active_length", 30.0, meaning="Of the bare electrode, its tip included"),
+    _size("electrode_radius", 0.75, meaning="Of the shaft and the tip", lower=0.05, assumed=True),
+    _size("tip_height", 70.0, meaning="Of the apex, above the block's floor", assumed=True),
+    _size("block_radius", 100.0, meaning="Of the tissue"),
+    _size("block_height", 170.0, meaning="Of the tissue"),
+)
+
+NUMERICS = declare(
+    Parameter(
+        "resolution",
+        "default",
+        meaning="Of the mesh and of the time steps",
+        choices=tuple(REFINEMENTS),
+        remeshes=True,
+    ),
+    Parameter("refinement", 1.0, "", "Divides cell sizes and time steps", lower=0.5, remeshes=True),
+    _positive("time_step", None, "s", "A fixed step, in place of steps that adapt"),
+)
+
+_in_time = partial(Output, kind="curve", over="time", over_label="time (s)")
+
+OUTPUTS = declare(
+    Output("volume", "scalar", "cm³", "Of the lesion"),
+    Output("diameter", "scalar", "mm", "Of the lesion, across the electrode"),
+    Output("length", "scalar", "mm", "Of the lesion, along the electrode"),
+    Output("impedance", "scalar", "Ω", "Between the electrode and the outer boundary"),
+    Output("energy", "scalar", "kJ", "Delivered by the generator"),
+    Output("max_temperature", "scalar", "°C", "The highest, anywhere and at any time"),
+    Output(
+        "outline",
+        "curve",
+        "mm",
+        "Distance from the middle of the active surface to the lesion's edge, in 50 directions",
+        over="angle",
+        over_label="angle from the direction of the tip (degree)",
+    ),
+    _in_time("power", unit="W", meaning="Delivered by the generator"),
+    _in_time("voltage", unit="V", meaning="Rms, on the active surface"),
+    _in_time("peak_temperature", unit="°C", meaning="Of the hottest point"),
+    Output("temperature", "field", "°C", "At the moment the power goes off"),
+    Output("damage", "field", "", "The Arrhenius integral Ω, at the end"),
+    Output("log_damage", "field", "", "ln Ω, which suits pictures and surrogates better"),
+)

@@ -1,0 +1,72 @@
+"""The model `ablation`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from sutura.errors import InputError
+from sutura.geometry.electrode import Needle
+from sutura.model import Result
+from sutura.parameters import Values
+from sutura.solvers.ablation import declarations
+from sutura.solvers.ablation.declarations import GENERATOR, NEEDLE, NUMERICS, REFINEMENTS, TISSUE
+from sutura.solvers.base import FiniteElementModel
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_STEPS = 10_000
+
+
+class Ablation(FiniteElementModel):
+    """Radiofrequency ablation of liver with a cooled needle electrode, axisymmetric."""
+
+    name = "ablation"
+    parameters = TISSUE | GENERATOR | NEEDLE | NUMERICS
+    outputs = declarations.OUTPUTS
+    caveats = (
+        "This model reproduces a published simulation. It is not validated against tissue, and "
+        "it overestimates the lesion in living liver.",
+        "The two constants of blood stasis and the controller's two gains are not confirmed in "
+        "any source.",
+        "Nothing boils, dries or chars, so results are meaningless where max_temperature is much "
+        "above 105 °C.",
+    )
+
+    def check(self, values: Values) -> None:
+        _needle(values).check(_refinement(values))
+        steps = (values["duration"] + values["cooldown"]) / (values["time_step"] or float("inf"))
+        if steps > _MOST_STEPS:
+            raise InputError(f"time_step makes {steps:,.0f} steps; the limit is {_MOST_STEPS:,}.")
+
+    def build(self, values: Values, comm: Any) -> Any:
+        from sutura.solvers.ablation.solver import AblationSolver
+
+        return AblationSolver(_needle(values), _refinement(values), comm)
+
+    def refined(self, values: Values) -> Values | None:
+        step = values["time_step"]
+        return {"refinement": 2 * values["refinement"], "time_step": step and step / 2}
+
+    def draw(self, result: Result) -> Figure | None:
+        from sutura.solvers.ablation.pictures import draw_run
+
+        return draw_run(result, _needle(result.parameters))
+
+    def draw_quantiles(
+        self, result: Result, quantiles: Mapping[str, Mapping[float, Any]]
+    ) -> Figure | None:
+        from sutura.solvers.ablation.pictures import draw_outlines
+
+        if "outline" not in quantiles:
+            return None
+        return draw_outlines(result, _needle(result.parameters), quantiles["outline"])
+
+
+def _needle(values: Values) -> Needle:
+    return Needle(**{name: values[name] for name in NEEDLE})
+
+
+def _refinement(values: Values) -> float:
+    return REFINEMENTS[values["resolution"]] * values["refinement"]

@@ -1,0 +1,71 @@
+"""Second-order backward differences, with steps that adapt."""
+
+import math
+from collections import deque
+
+from sutura.errors import RunFailed
+from sutura.model import Array
+
+_FIRST_STEP, _MOST_STEPS = 0.25, 20_000
+
+
+class Stepper:
+    """Carries a temperature field through one phase of a procedure, remembering three states.
+
+    Args:
+        tolerance: The largest gap, in kelvin, between a step's prediction and its result.
+        fixed_step: If given, all steps are equal, and at most this long.
+    """
+
+    def __init__(
+        self, initial: Array, duration: float, tolerance: float, fixed_step: float | None
+    ) -> None:
+        self.duration, self.tolerance, self.fixed = duration, tolerance, fixed_step is not None
+        self.time, self._tries = 0.0, 0
+        self._past = deque([(0.0, initial)], maxlen=3)
+        self._propose(fixed_step or min(_FIRST_STEP * tolerance ** (1 / 3), duration / 20))
+
+    @property
+    def finished(self) -> bool:
+        return self.time >= self.duration * (1 - 1e-12)
+
+    def predict(self) -> Array:
+        """The polynomial through the remembered states, at the end of the step."""
+        end, times = self.time + self.step, [time for time, _ in self._past]
+        return sum(
+            math.prod((end - other) / (time - other) for other in times if other != time) * state
+            for time, state in self._past
+        )
+
+    def rate(self, state: Array) -> tuple[Array, float]:
+        """∂T/∂t if the step ended in this state, and its derivative by that state."""
+        now = self._past[-1][1]
+        if len(self._past) == 1:
+            return (state - now) / self.step, 1 / self.step
+        earlier, before = self._past[-2]
+        ratio = self.step / (self.time - earlier)
+        new, old = (1 + 2 * ratio) / (1 + ratio), ratio**2 / (1 + ratio)
+        return (new * (state - now) - old * (now - before)) / self.step, new / self.step
+
+    def accept(self, state: Array, gap: float) -> bool:
+        """Take the step if its gap from the prediction is small enough, and size the next."""
+        self._tries += 1
+        if not math.isfinite(gap) or (self._tries > _MOST_STEPS and not self.fixed):
+            raise RunFailed(
+                f"the time steps could not follow the temperature at {self.time:.4g} s."
+            )
+        # The prediction is too crude to judge a step by until it has three states to go on.
+        judged = len(self._past) == 3 and not self.fixed
+        scale = 0.9 * (self.tolerance / max(gap, 1e-12)) ** (1 / 3) if judged else 1
+        good = not judged or gap <= 2 * self.tolerance
+        if good:
+            self.time += self.step
+            self._past.append((self.time, state))
+        if not self.finished:
+            self._propose(self.step * min(max(scale, 0.2), 1.8))
+        return good
+
+    def _propose(self, step: float) -> None:
+        """Shorten a step so that equal ones would end the phase exactly."""
+        left = self.duration - self.time
+        self.step = left / math.ceil(left / step - 1e-6) if self.fixed or left < 3 * step else step
