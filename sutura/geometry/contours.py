@@ -30,10 +30,10 @@ def sample(values: Array, cells: Array) -> Array:
     return np.einsum("pn,cn...->cp...", _SHAPES, values[cells])
 
 
-def highest_cells(mesh: Triangles, values: Array, count: int = 24) -> Array:
-    """The cells in which to look for a field's maximum."""
-    tops = values[mesh.cells.T].max(axis=0)
-    return mesh.cells[np.argpartition(tops, -count)[-count:]]
+def highest_cells(values: Array, cells: Array, count: int = 24) -> Array:
+    """Those of the cells in which to look for a field's maximum."""
+    tops = values[cells.T].max(axis=0)
+    return cells[np.argpartition(tops, -count)[-count:]]
 
 
 @dataclass(frozen=True)

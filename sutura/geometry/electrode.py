@@ -51,11 +51,16 @@ class Needle:
 
 @dataclass(frozen=True)
 class Block(Triangles):
-    """The meshed tissue, with the nodes on each of its boundaries."""
+    """The meshed tissue, with the nodes on each of its boundaries.
+
+    Attributes:
+        heated: The cells outside a cone round the insulated shaft, where no peak can lie.
+    """
 
     active: Array
     shaft: Array
     outer: Array
+    heated: Array
 
 
 def mesh_block(needle: Needle, refinement: float) -> Block:
@@ -66,10 +71,10 @@ def mesh_block(needle: Needle, refinement: float) -> Block:
     def size(dimension: int, tag: int, r: float, z: float, _: float, proposed: float) -> float:
         to_active = max(math.hypot(r, z - min(max(z, tip + a), edge)) - a, 0)
         sizes = (
-            0.04 * a + 0.45 * math.hypot(r - a, z - edge),
-            0.25 * a + 0.35 * max(math.hypot(r, z - tip - a) - a, 0),
-            0.75 + 0.07 * to_active + 0.3 * max(to_active - 22, 0),
-            1.8 + 0.7 * (r - a) if z > edge else math.inf,
+            0.04 * a + 0.5 * math.hypot(r - a, z - edge),
+            0.25 * a + 0.4 * max(math.hypot(r, z - tip - a) - a, 0),
+            0.6 + 0.15 * to_active + 0.35 * max(to_active - 20, 0),
+            2.5 + 0.9 * (r - a) if z > edge else math.inf,
         )
         return max(min(sizes), 0.04 * a) / refinement
 
@@ -91,4 +96,5 @@ def mesh_block(needle: Needle, refinement: float) -> Block:
             return np.unique(index[np.concatenate(tags)])
 
         boundaries = nodes_on(sides[4:6]), nodes_on(sides[3:4]), nodes_on(sides[:3])
-        return Block(mesh.points, mesh.cells, *boundaries)
+        r, z = mesh.points[mesh.cells].mean(axis=1).T
+        return Block(mesh.points, mesh.cells, *boundaries, mesh.cells[z < edge + r])

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import shapely
 
 from sutura.geometry.meshing import Triangles, gmsh_session, triangulate
 from sutura.geometry.pattern import Edge, Pattern, edges_of
@@ -23,11 +24,15 @@ class Grading:
 
     def estimate_cells(self, pattern: Pattern) -> float:
         """About how many cells a mesh would have, without making it."""
-        cuts = pattern.polygon(pattern.hole).boundary | pattern.polygon(pattern.flap).boundary
-        disc = math.pi * pattern.skin_radius**2
-        distances = self.reach * np.geomspace(1e-3, 1, 12)
-        within = [0, *(min(cuts.buffer(d, quad_segs=2).area, disc) for d in distances), disc]
-        sizes = np.interp([0, *distances], [0, self.reach], [self.near, self.far])
+        # Buffering is slow on finely divided arcs, and very slow on two that coincide.
+        outlines = [pattern.polygon(outline) for outline in (pattern.hole, pattern.flap)]
+        cuts = [part.simplify(0.01 * math.sqrt(part.area)).boundary for part in outlines]
+        distances = np.append(0, self.reach * np.geomspace(0.01, 1, 9))
+        within = [shapely.union_all(shapely.buffer(cuts, d, quad_segs=3)).area for d in distances]
+        disc = math.pi * pattern.skin_radius * pattern.skin_radius
+        within = np.minimum([*within, disc], disc).tolist()
+        middles = np.append((distances[1:] + distances[:-1]) / 2, self.reach)
+        sizes = np.interp(middles, [0, self.reach], [self.near, self.far])
         with np.errstate(all="ignore"):
             return float(np.nansum(np.diff(within) / (math.sqrt(3) / 4 * sizes**2)))
 

@@ -135,6 +135,8 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
 
     (_, header), *body = islice(chain(top, rest), MAX_ROWS + 2)
     body = [(number, cells) for number, cells in body if cells != header and _is_data(cells)]
+    if source == " " and header[0] == "#" and body and len(body[0][1]) < len(header):
+        header = header[1:]  # As NumPy and gnuplot write it
     return _tabulate(path, [heading(cell) for cell in header], body, source)
 
 
@@ -156,10 +158,11 @@ def _tabulate(path: Path, headings: list[tuple[str, str]], body: Rows, source: s
         if names.count(name) > 1:
             raise InputError(f"{path}: two columns are headed '{name}'.")
     for number, cells in body:
-        if len(cells) > len(names):
+        # Between spaces, a missing cell would shift the rest.
+        if len(cells) > len(names) or (source == " " and len(cells) < len(names)):
             raise InputError(
                 f"{path}, row {number}: it has {len(cells)} cells, but the header has "
-                f"{len(names)}. If decimal commas split them, save the table with semicolons."
+                f"{len(names)}. If commas or spaces are part of cells, separate with semicolons."
             )
     columns = {
         name: [cells[i] if i < len(cells) else "" for _, cells in body]
@@ -177,7 +180,7 @@ def _plain(name: str) -> str:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return not (len(cells) == 1 and cells[0].startswith("#"))
+    return not (cells[0].split()[:1] == ["#"] or (len(cells) == 1 and cells[0].startswith("#")))
 
 
 def _is_workbook(path: Path) -> bool:

@@ -9,9 +9,9 @@ from sutura import report
 from sutura.errors import RunFailed, located
 from sutura.study.context import Context, Finding
 from sutura.study.inputs import narrowed
-from sutura.study.requests import from_sigma_points, outputs_for
+from sutura.study.requests import from_sigma_points, measurements_of, outputs_for
 from sutura.study.training import columns_of, stack
-from sutura.uq import Measurement, anova, calibrate, monte_carlo, sobol_indices, unscented
+from sutura.uq import anova, calibrate, monte_carlo, sobol_indices, unscented
 from sutura.uq.propagation import QUANTILES, Spread
 from sutura.uq.sensitivity import Indices
 
@@ -88,7 +88,7 @@ def inference(context: Context) -> Finding | None:
     plan = context.plan
     if not (asked := plan.spec.inference):
         return None
-    measurements = [Measurement(name, m.values, m.sd, m.at) for name, m in asked.measured.items()]
+    measurements = measurements_of(asked)
     with located(f"{plan.name}: [inference]"):
         known = context.surrogate.read(asked.known)
         context.surrogate.admit(known)

@@ -1,9 +1,12 @@
 """The runs that a study's `[sampling]` asks for."""
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+from scipy.stats import spearmanr
 
 from sutura.errors import InputError, unknown
 from sutura.io.tables import read_table
@@ -127,6 +130,20 @@ def refuse_uncovered(rows: list[Values], inputs: Inputs) -> None:
             raise InputError(
                 f"the runs cover {name} only from {min(column):.6g} to {max(column):.6g}, but "
                 f"[inputs] makes it {distribution.description}. Narrow it, or add runs."
+            )
+
+
+def refuse_correlated(rows: list[Values]) -> None:
+    """Sampled as independent, such inputs would take the surrogate where no run has been."""
+    varied = {name: column for name, column in columns_of(rows).items() if len(set(column)) > 1}
+    numeric = [name for name, column in varied.items() if not isinstance(column[0], str)]
+    for a, b in itertools.combinations(numeric, 2):
+        test = spearmanr(varied[a], varied[b])
+        if abs(test.statistic) > 0.5 and test.pvalue < 1e-3 / len(numeric):
+            raise InputError(
+                f"{a} and {b} move in step in the table (rank correlation {test.statistic:.2f}), "
+                "but the analyses would take them as independent. Leave one out, or state their "
+                "[correlation]."
             )
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from sutura.errors import InputError, located, unknown
 from sutura.model import Output
-from sutura.study.design import refuse_uncovered
+from sutura.study.design import refuse_correlated, refuse_uncovered
 from sutura.study.inputs import narrowed
 from sutura.study.plan import Plan
-from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, StudyFile
+from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, Inference, StudyFile
+from sutura.uq.measurements import Measurement
 from sutura.uq.sensitivity import group_names
 
 
@@ -77,6 +78,9 @@ def check_requests(plan: Plan) -> None:
             if spec.data or spec.sampling.table:
                 rows = [{name: run.values[name] for name in plan.inputs} for run in training]
                 refuse_uncovered(rows, plan.inputs)
+                samples = set(_needing_surrogate(spec)) - {"surrogate", "anova"}
+                if samples and not (spec.correlation or spec.covariance):
+                    refuse_correlated(rows)
         for name in ("sensitivity", "propagation", "inference", "optimise"):
             if section := getattr(spec, name):
                 with located(f"[{name}]"):
@@ -86,11 +90,18 @@ def check_requests(plan: Plan) -> None:
         if spec.sensitivity:
             with located("[sensitivity]"):
                 group_names(plan.inputs, spec.sensitivity.groups)
-        with located("[optimise]"):
-            _require_inputs(plan, spec.optimise.variables if spec.optimise else [])
-        with located("[inference]"):
-            _require_inputs(plan, list(spec.inference.known) if spec.inference else [])
-            plan.model.read(spec.inference.known if spec.inference else {})
+        if spec.optimise:
+            with located("[optimise]"):
+                _require_inputs(plan, spec.optimise.variables)
+        if spec.inference:
+            with located("[inference]"):
+                _require_inputs(plan, list(spec.inference.known))
+                plan.model.read(spec.inference.known)
+                measurements_of(spec.inference)
+
+
+def measurements_of(section: Inference) -> list[Measurement]:
+    return [Measurement(name, m.values, m.sd, m.at) for name, m in section.measured.items()]
 
 
 def check_training_size(runs: int, inputs: int) -> None:

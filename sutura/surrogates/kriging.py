@@ -111,6 +111,15 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         scores = self.scores_ - _joined([residual for residual, _ in bands], rows)
         return self._restore(scores), self._restore_sd(_joined([sd for _, sd in bands], rows))
 
+    def unexplained(self) -> Array:
+        """For each column of y, the share of its variance that leave-one-out predictions miss."""
+        residuals = _joined([p.leave_one_out()[0] for p in self.processes_], len(self.scores_))
+        missed, whole = (
+            ((scores @ self.components_) ** 2).mean(axis=0) + self.truncation_
+            for scores in (residuals, self.scores_)
+        )
+        return np.divide(missed, whole, out=np.zeros_like(whole), where=whole > 0)
+
     def sample_y(self, X: Array, count: int, seed: int = 0) -> Array:
         """Functions drawn from the posterior, at X: an array of count × rows × columns."""
         rng, errors = np.random.default_rng(seed), []

@@ -30,6 +30,12 @@ class Measurement:
     sd: Any
     at: Any = None
 
+    def __post_init__(self) -> None:
+        with located(f"the measurement of {self.output}"):
+            sd = _numbers(self.sd)
+            if len(sd) not in (1, len(_numbers(self.values))) or (sd <= 0).any():
+                raise InputError("sd must be positive: one number, or one for each value.")
+
 
 class Likelihood:
     """Normal errors, from the noise and, on a surrogate, from its own predictive covariance."""
@@ -51,8 +57,6 @@ class Likelihood:
                 measured, sd = _numbers(measurement.values), _numbers(measurement.sd)
                 if len(measured) != len(reading):
                     raise InputError(f"it needs {len(reading)} values, and has {len(measured)}.")
-                if len(sd) not in (1, len(measured)) or (sd <= 0).any():
-                    raise InputError("sd must be positive: one number, or one for each value.")
             self._readings.append((measurement.output, reading))
             values.append(measured)
             noise.append(np.broadcast_to(sd, measured.shape))

@@ -84,11 +84,15 @@ def sobol_indices(
         step = 2 * len(names) + 2
         few = unit[: max(2000 // step, 16) * step]
         draws = model.draws(inputs.from_unit(few), output, _DRAWS, seed)
+        unexplained = model.emulators[output].kriging.unexplained()
         for entry in varying:
             paths = np.column_stack([values[: len(few), entry], draws[:, :, entry].T])
             again = _estimate(paths, len(names), pairs)
             doubt = np.sqrt(((again[:, 1:] - again[:, :1]) ** 2).mean(axis=1))
-            margins[:, entry] = np.hypot(margins[:, entry], 1.96 * doubt)
+            # The draws trust the fitted length scales. What the surrogate fails to explain when
+            # runs are left out may or may not belong to any one input.
+            doubt = np.hypot(1.96 * doubt, unexplained[entry] / 2)
+            margins[:, entry] = np.hypot(margins[:, entry], doubt)
 
     def by_order(rows: Array) -> dict[str, dict[Any, Any]]:
         entries = (row.reshape(shape)[()] for row in rows)

@@ -93,7 +93,7 @@ class Thermostat:
         ringing = len(overshoots) > 2 and overshoots[-1] > max(_SWING, 0.5 * overshoots[-2])
         if ringing or excess.max() > _RUNAWAY:
             raise RunFailed(
-                f"the controller is unstable: the peak temperature {'rings' if ringing else 'runs'} "
+                f"the controller is unstable: the peak {'rings' if ringing else 'runs'} "
                 f"up to {peaks.max():.0f} °C, for a target of {self.target:g} °C. "
                 "Lower integral_gain, or set power_limit."
             )

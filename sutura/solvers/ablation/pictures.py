@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.tri import Triangulation
 
 from sutura.geometry.electrode import Needle
 from sutura.model import Array, Result
@@ -21,7 +22,7 @@ def draw_run(result: Result, needle: Needle) -> Figure | None:
     points = np.vstack([half, half * [-1, 1]])
     cells = np.vstack([result.domain["cells"], result.domain["cells"] + len(half)])
     temperature, log_damage = (np.tile(result[name], 2) for name in ("temperature", "log_damage"))
-    lesion = *points.T, linear_triangles(cells), log_damage
+    mesh = Triangulation(points[:, 0], points[:, 1], linear_triangles(cells))
     level = np.log(result.parameters["damage_threshold"])
     dead = points[log_damage >= level]
 
@@ -30,8 +31,8 @@ def draw_run(result: Result, needle: Needle) -> Figure | None:
     draw_field(heat, points, cells, temperature, "temperature (°C)", limits, "inferno")
     harm.set_facecolor(_TISSUE)
     if len(dead):
-        heat.tricontour(*lesion, [level], colors="white", linewidths=0.9, linestyles="--")
-        harm.tricontourf(*lesion, [level, log_damage.max() + 1], colors=[_LESION])
+        heat.tricontour(mesh, log_damage, [level], colors="white", linewidths=0.9, linestyles="--")
+        harm.tricontourf(mesh, log_damage, [level, log_damage.max() + 1], colors=[_LESION])
     width = max(np.abs(dead[:, 0]).max(initial=0) * 1.35, 12)
     for ax, title in ((heat, "At power-off"), (harm, f"Lesion: {result['volume']:.3g} cm³")):
         _draw_electrode(ax, needle, width, title)

@@ -70,7 +70,10 @@ class Procedure:
         states = [start]
         if duration == 0:
             return states
-        stepper = Stepper(start.temperature, duration, self.tolerance, self.values["time_step"])
+        # A brief heating ends while the lesion grows fast, which magnifies any error in time.
+        brevity = np.clip((duration / 500) ** 2, 0.02, 1) if powered else 0.5
+        tolerance = self.tolerance * brevity
+        stepper = Stepper(start.temperature, duration, tolerance, self.values["time_step"])
         while not stepper.finished:
             predicted = stepper.predict()
             state = self._step(states[-1], stepper, predicted, held, powered)
@@ -98,7 +101,9 @@ class Procedure:
             predicted, *stepper.rate(predicted), stasis_at(predicted), held, heating
         )
         # The temperature is linear in U², so the controller's equation needs no more solves.
-        hot = highest_cells(self.block, unheated + last.setting.voltage**2 * per_square_volt)
+        # Beside the shaft, the first chill makes coarse cells overshoot, which is no real heat.
+        guess = unheated + last.setting.voltage**2 * per_square_volt
+        hot = highest_cells(guess, self.block.heated)
         base, slope = sample(unheated, hot), sample(per_square_volt, hot)
 
         def peak_at(voltage: float) -> float:
@@ -107,7 +112,7 @@ class Procedure:
         setting = self.generator.advance(last.setting, seconds, peak_at) if powered else Setting(0)
         temperature = unheated + setting.voltage**2 * per_square_volt
         log_damage = self.damage.advance(last.log_damage, last.temperature, temperature, seconds)
-        peak = max(peak_at(setting.voltage), temperature.max())
+        peak = peak_at(setting.voltage)
         return State(
             last.time + seconds, temperature, peak, log_damage, stasis_at(temperature), setting
         )

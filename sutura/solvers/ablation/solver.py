@@ -77,8 +77,8 @@ class AblationSolver:
             return {"volume": 0, "diameter": 0, "length": 0, "outline": 0 * _ANGLES}
         if self.needle.clearance(lesion.points) < MARGIN:
             raise RunFailed(
-                f"the lesion reaches the outer boundary (to within {MARGIN:g} mm), which is held at "
-                "body temperature. Enlarge block_radius, block_height and tip_height."
+                f"the lesion reaches the outer boundary (to within {MARGIN:g} mm), which is held "
+                "at body temperature. Enlarge block_radius, block_height and tip_height."
             )
         rays = np.column_stack([np.sin(np.radians(_ANGLES)), -np.cos(np.radians(_ANGLES))])
         # A hair off the electrode, so that the last ray runs through tissue and not along it.

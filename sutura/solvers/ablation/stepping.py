@@ -3,6 +3,8 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from sutura.errors import RunFailed
 from sutura.model import Array
 
@@ -32,10 +34,8 @@ class Stepper:
     def predict(self) -> Array:
         """The polynomial through the remembered states, at the end of the step."""
         end, times = self.time + self.step, [time for time, _ in self._past]
-        return sum(
-            math.prod((end - other) / (time - other) for other in times if other != time) * state
-            for time, state in self._past
-        )
+        weights = [math.prod((end - s) / (t - s) for s in times if s != t) for t in times]
+        return np.dot(weights, [state for _, state in self._past])
 
     def rate(self, state: Array) -> tuple[Array, float]:
         """∂T/∂t if the step ended in this state, and its derivative by that state."""

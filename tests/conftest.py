@@ -1,0 +1,49 @@
+import subprocess
+import textwrap
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file in the test's own folder."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run the real `sutura` command, under `mpiexec` if given ranks, and check its exit status."""
+
+    def command(*arguments, status=0, ranks=None, **options):
+        launcher = ["mpiexec", "-n", str(ranks)] if ranks else []
+        line = [*launcher, "sutura", *map(str, arguments)]
+        done = subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def flap_study(tmp_path_factory, command):
+    """The folder that the README's first command makes."""
+    home = tmp_path_factory.mktemp("readme")
+    command("study", "flap-orientation", cwd=home)
+    return home / "flap-orientation"

@@ -1,0 +1,127 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import ufl
+from dolfinx import jit
+
+import sutura
+from sutura.solvers.materials import NeoHookean, first_invariant
+
+# From an independent implementation on 25,000 nodes: theta, energy, mean strain, key strains.
+REFERENCE = {
+    "advancement": [
+        (0, 2.373, 0.0430, [0.079, 0.082, 0.126, 0.126, 0.146, 0.146]),
+        (45, 1.510, 0.0413, [0.078, 0.098, 0.096, 0.123, 0.186, 0.095]),
+        (90, 0.929, 0.0371, [0.068, 0.084, 0.119, 0.119, 0.179, 0.179]),
+    ],
+    "rotation": [
+        (0, 0.612, 0.0266, [0.059, 0.044, 0.005, 0.000, 0.206]),
+        (90, 1.509, 0.0329, [0.053, 0.062, 0.015, 0.004, 0.140]),
+    ],
+    "transposition": [
+        (0, 1.146, 0.0314, [0.057, 0.095, 0.162, 0.275, 0.043]),
+        (90, 2.504, 0.0432, [0.052, 0.232, 0.106, 0.162, 0.149]),
+    ],
+}
+DISTAL = {"advancement": [1], "rotation": [2, 3], "transposition": [3]}
+STIFFEST = {"mu": 0.004774, "k1": 0.2093, "k2": 161.86, "kappa": 0.133}
+SOFTEST = {"mu": 0.006804, "k1": 0.0038, "k2": 52.53, "kappa": 0.333}
+
+
+@pytest.fixture(scope="module")
+def advancement():
+    return sutura.model("flap", resolution="coarse")
+
+
+@pytest.mark.parametrize("pattern", REFERENCE)
+def test_reference_values(pattern):
+    flap = sutura.model("flap", pattern=pattern)
+    for theta, energy, mean, keys in REFERENCE[pattern]:
+        result = flap(theta=theta)
+        assert result["strain_energy"] == pytest.approx(energy, rel=0.01)
+        assert result["mean_strain"] == pytest.approx(mean, rel=0.005)
+        assert result["key_strain"] == pytest.approx(keys, abs=0.003)
+        assert result["edge_strain"] == pytest.approx(sum(keys), abs=0.005)
+        distal = sum(keys[i] for i in DISTAL[pattern])
+        assert result["distal_strain"] == pytest.approx(distal, abs=0.003)
+
+
+@pytest.mark.parametrize("pattern", REFERENCE)
+def test_the_closed_skin_fills_the_disc_with_no_gap(pattern):
+    result = sutura.model("flap", pattern=pattern, resolution="coarse")(theta=20)
+    points, cells = result.domain["points"], result.domain["cells"]
+    closed = points + result["displacement"]
+    assert np.abs(np.diff(closed[result.domain["sutures"]], axis=1)).max() < 1e-12
+
+    # Green's theorem round each cell, whose sides are parabolas
+    start, middle, end = (closed[cells[:, k]] @ [1, 1j] for k in ([0, 1, 2], [3, 4, 5], [1, 2, 0]))
+    bulge = ((middle - start).conj() * (end - start)).imag
+    areas = ((start.conj() * end).imag / 2 + 2 / 3 * bulge).sum(axis=1)
+    sides = np.isclose(np.linalg.norm(points, axis=1), 100, rtol=1e-12).sum()
+    assert areas.min() > 0
+    assert areas.sum() == pytest.approx(sides / 2 * 100**2 * np.sin(2 * np.pi / sides), rel=1e-12)
+
+
+@pytest.mark.parametrize("pattern", REFERENCE)
+def test_warm_and_cold_starts_agree_at_opposite_corners(pattern):
+    warm = sutura.model("flap", pattern=pattern, resolution="coarse")
+    warm()
+    for corner in (STIFFEST | {"theta": 0}, SOFTEST | {"theta": 90}, STIFFEST | {"theta": 60}):
+        cold = sutura.model("flap", pattern=pattern, resolution="coarse")(**corner)
+        assert warm(**corner)["displacement"] == pytest.approx(cold["displacement"], abs=1e-6)
+
+
+def test_mirrored_fibres_give_mirrored_strain(advancement):
+    up, down = advancement(theta=30), advancement(theta=150)
+    assert up["key_strain"][[2, 4]] == pytest.approx(down["key_strain"][[3, 5]], abs=1e-3)
+
+
+def test_scaling_both_moduli_scales_loads_and_leaves_strain(advancement):
+    soft, stiff = advancement(mu=0.005, k1=0.1), advancement(mu=0.015, k1=0.3)
+    assert stiff["strain"] == pytest.approx(soft["strain"], abs=1e-7)
+    for name in ("stress", "strain_energy", "seam_tension"):
+        assert stiff[name] == pytest.approx(3 * soft[name], rel=1e-5, abs=1e-8)
+
+
+def test_a_half_size_flap_in_half_the_skin_strains_alike(advancement):
+    sizes = {"flap_width": 10, "flap_length": 20, "defect_length": 7.5, "burow_height": 10}
+    whole, half = advancement(), sutura.model("flap", skin_radius=50, **sizes)(resolution="coarse")
+    assert half["key_strain"] == pytest.approx(whole["key_strain"], abs=2e-3)
+    assert half["strain_energy"] == pytest.approx(whole["strain_energy"] / 4, rel=0.01)
+
+
+def test_a_new_sample_or_mesh_compiles_nothing(advancement):
+    advancement()
+    cache = Path(jit.get_options()["cache_dir"]) / "sutura"
+    before = set(os.listdir(cache))
+    advancement(mu=0.0061, k1=0.01, k2=77, kappa=0.2, theta=13, flap_width=21)
+    assert set(os.listdir(cache)) == before
+
+
+def test_a_users_material_brings_its_own_parameters(advancement):
+    @dataclass
+    class Demiray:
+        mu: float
+        b: float = 5.0
+
+        def energy(self, F):
+            return self.mu / (2 * self.b) * (ufl.exp(self.b * (first_invariant(F) - 3)) - 1)
+
+    fibreless = advancement(k1=0)["strain_energy"]
+    plain = sutura.model("flap", material=NeoHookean(mu=0.005789), resolution="coarse")
+    assert plain()["strain_energy"] == pytest.approx(fibreless, rel=1e-9)
+    stiffening = sutura.model("flap", material=Demiray, resolution="coarse")
+    assert stiffening(b=1e-4)["strain_energy"] == pytest.approx(fibreless, rel=1e-4)
+    assert stiffening()["strain_energy"] > 1.05 * fibreless
+    with pytest.raises(sutura.InputError, match="unknown parameter 'k1'"):
+        stiffening(k1=1)
+
+
+def test_a_wound_that_cannot_close_fails_and_spoils_nothing(advancement):
+    before = advancement()["strain_energy"]
+    with pytest.raises(sutura.RunFailed, match=r"closure reached \d+"):
+        advancement(k2=1e5)
+    assert advancement()["strain_energy"] == pytest.approx(before, rel=1e-10)

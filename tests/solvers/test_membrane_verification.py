@@ -1,0 +1,83 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import ufl
+from mpi4py import MPI
+
+from sutura.geometry.meshing import Triangles
+from sutura.geometry.pattern import Pattern
+from sutura.geometry.skin import Grading
+from sutura.geometry.sutures import Ties
+from sutura.solvers.compiling import compile_form
+from sutura.solvers.flap.closure import close_gradually
+from sutura.solvers.flap.membrane import Membrane
+from sutura.solvers.flap.solver import FlapSolver
+from sutura.solvers.materials import GasserOgdenHolzapfel, NeoHookean
+from sutura.solvers.space import Space
+
+
+def exact(x, y, sin):
+    return [0.06 * x + 0.004 * sin(3 * x + 2 * y), 0.04 * y + 0.004 * sin(2 * x - 3 * y)]
+
+
+@dataclass
+class Manufactured:
+    """Skin under the body force that makes `exact` its equilibrium, written as an energy."""
+
+    mu: float
+
+    def energy(self, F):
+        skin = GasserOgdenHolzapfel(self.mu, 0.1, 100.0, 0.2, 30.0)
+        x, y = ufl.SpatialCoordinate(ufl.domain.extract_unique_domain(F))
+        wanted = ufl.variable(ufl.Identity(2) + ufl.grad(ufl.as_vector(exact(x, y, ufl.sin))))
+        load = ufl.algorithms.expand_derivatives(ufl.diff(skin.energy(wanted), wanted))
+        return skin.energy(F) - ufl.inner(load, F)
+
+
+def unit_square(n):
+    node = np.arange((2 * n + 1) ** 2).reshape(2 * n + 1, -1)
+    i, j = (2 * index.ravel() for index in np.indices((n, n)))
+    lower = [(0, 0), (2, 0), (2, 2), (1, 0), (2, 1), (1, 1)]
+    upper = [(0, 0), (2, 2), (0, 2), (1, 1), (1, 2), (0, 1)]
+    cells = [np.column_stack([node[i + a, j + b] for a, b in half]) for half in (lower, upper)]
+    return Triangles(np.indices(node.shape).reshape(2, -1).T / (2 * n), np.vstack(cells))
+
+
+def errors(n):
+    mesh = unit_square(n)
+    edge = ((mesh.points == 0) | (mesh.points == 1)).any(axis=1)
+    pull = np.transpose(exact(*mesh.points.T, np.sin)) * edge[:, None]
+    space = Space(mesh, MPI.COMM_SELF, components=2)
+    membrane = Membrane(space, Ties(np.where(edge, -1, np.cumsum(~edge) - 1), pull), Manufactured)
+    membrane.set_material({"mu": 0.006})
+    membrane.deform(close_gradually(membrane))
+    error = membrane.u - ufl.as_vector(exact(*ufl.SpatialCoordinate(space.mesh), ufl.sin))
+    squares = (ufl.inner(e, e) * ufl.dx(degree=8) for e in (error, ufl.grad(error)))
+    return np.sqrt([space.integrate(compile_form(square)) for square in squares])
+
+
+def test_a_manufactured_solution_converges_at_third_order_and_its_gradient_at_second():
+    orders = np.log2(errors(16) / errors(32))
+    print(f"orders in L2 and H1: {orders}")
+    assert orders == pytest.approx([3, 2], abs=0.15)
+
+
+def test_closing_a_thin_ellipse_takes_the_uniform_tension_that_would_open_a_crack_so():
+    """A crack of half-length a opens by b = 2σa/E under a tension σ, and E = 3μ."""
+    a, b, mu, sides = 5.0, 0.02, 0.006, 12
+    turn = np.linspace(0, np.pi, sides + 1)
+    top = [f"P{i}" for i in range(sides + 1)]
+    bottom = [top[0], *(f"Q{i}" for i in range(1, sides)), top[-1]]
+    points = {n: (a * np.cos(t), b * np.sin(t)) for n, t in zip(top, turn, strict=True)}
+    points |= {n: (a * np.cos(t), -b * np.sin(t)) for n, t in zip(bottom, turn, strict=True)}
+    # A pattern has a flap: here, the skin under the ellipse, between two cuts that are sewn back.
+    points |= {"L": (-a, -4), "R": (a, -4)}
+    points |= {"P0′": points[top[0]], "P12′": points[top[-1]]}
+    bottom[0], bottom[-1] = "P0′", "P12′"
+    seams = [(tuple(top[i : i + 2]), tuple(bottom[i : i + 2])) for i in range(sides)]
+    seams += [(("R", "P0"), ("R", "P0′")), (("P12", "L"), ("P12′", "L"))]
+    pattern = Pattern(points, ["R", *bottom, "L"], ["R", *top, "L"], seams, [(0, 9)], 2, [0], 200)
+    solver = FlapSolver(pattern, Grading(0.15, 12), NeoHookean, MPI.COMM_SELF)
+    tensions = solver({"mu": mu}).outputs["seam_tension"]
+    assert tensions[3:9] == pytest.approx(3 * mu * b / (2 * a), rel=0.03)

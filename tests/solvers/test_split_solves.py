@@ -1,0 +1,62 @@
+import json
+from xml.etree import ElementTree
+
+import meshio
+import numpy as np
+import pytest
+
+CASES = {
+    "flap": ["--set", "pattern=transposition", "--set", "theta=30"],
+    "ablation": ["--set", "duration=100", "--set", "cooldown=10"],
+}
+
+
+@pytest.mark.parametrize("model", CASES)
+def test_one_two_and_three_ranks_agree(command, tmp_path, model):
+    line = ["solve", model, "--set", "resolution=coarse", *CASES[model], "--json"]
+    alone = json.loads(command(*line, "-o", "1").stdout)["outputs"]
+    fields = meshio.read("1/result.vtu")
+    for ranks in (2, 3):
+        split = json.loads(command(*line, "-o", ranks, ranks=ranks).stdout)["outputs"]
+        for name, value in alone.items():
+            assert np.linalg.norm(np.subtract(split[name], value)) <= 1e-8 * np.linalg.norm(value)
+        for name, values in meshio.read(f"{ranks}/result.vtu").point_data.items():
+            gap = np.linalg.norm(values - fields.point_data[name])
+            assert gap <= (1e-6 if name == "damage" else 1e-8) * np.linalg.norm(values)
+
+        listed = ElementTree.parse(f"{ranks}/result.pvtu").iter("Piece")
+        pieces = [meshio.read(tmp_path / str(ranks) / piece.get("Source")) for piece in listed]
+        cells = [len(piece.cells[0]) for piece in pieces]
+        assert len(cells) == ranks
+        assert sum(cells) == len(fields.cells[0])
+        assert min(cells) > 0.8 * max(cells)
+
+
+def test_sutures_join_nodes_on_different_ranks(write):
+    import subprocess
+
+    script = write(
+        "across.py",
+        """
+        import numpy as np, sutura
+        from mpi4py import MPI
+
+        flap = sutura.model("flap", pattern="rotation", resolution="coarse", comm=MPI.COMM_WORLD)
+        result = flap()
+        domain = result.domain
+        owner = np.zeros(len(domain["points"]), int)
+        owner[domain["cells"]] = domain["partition"][:, None]
+        a, b = domain["sutures"].T
+        closed = domain["points"] + result["displacement"]
+        assert (owner[a] != owner[b]).sum() > 10
+        assert np.abs(closed[a] - closed[b]).max() < 1e-12
+        """,
+    )
+    assert subprocess.run(["mpiexec", "-n", "2", "python", script], timeout=120).returncode == 0
+
+
+def test_ranks_fail_together_with_one_message(command):
+    bad = command("solve", "flap", "--set", "kappa=1", ranks=2, status=2)
+    assert bad.stderr.count("kappa") == 1
+    line = "solve", "flap", "--set", "k2=1e5", "--set", "resolution=coarse"
+    assert command(*line, ranks=2, status=1).stderr.count("closure reached") == 1

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from sutura import InputError, uq
+
+CIRCLE = dict.fromkeys("abc", uq.uniform(-np.pi, np.pi))
+UNIT = dict.fromkeys("abc", uq.uniform(0, 1))
+FIRST, TOTAL = [0.3139, 0.4424, 0], [0.5576, 0.4424, 0.2437]
+
+
+def ishigami(a, b, c):
+    return np.sin(a) + 7 * np.sin(b) ** 2 + 0.1 * c**4 * np.sin(a)
+
+
+def test_ishigami_through_the_surrogate(surrogate_of):
+    found = uq.sobol_indices(surrogate_of(ishigami, CIRCLE, 256), CIRCLE, "y")
+    print("Ishigami", found.first, found.total, found.second)
+    assert list(found.first.values()) == pytest.approx(FIRST, abs=0.02)
+    assert list(found.total.values()) == pytest.approx(TOTAL, abs=0.02)
+    assert list(found.second.values()) == pytest.approx([0, 0.2437, 0], abs=0.02)
+
+
+def test_sobols_g_function_through_the_surrogate(surrogate_of):
+    a = np.array([0, 1, 4.5, 9, 99, 99])
+    inputs = {f"x{i}": uq.uniform(0, 1) for i in range(6)}
+
+    def g(**x):
+        return np.prod([(abs(4 * x[f"x{i}"] - 2) + a[i]) / (1 + a[i]) for i in range(6)], axis=0)
+
+    found = uq.sobol_indices(surrogate_of(g, inputs, 512), inputs, "y")
+    parts = 1 / (3 * (1 + a) ** 2)
+    variance = np.prod(1 + parts) - 1
+    totals = parts / (1 + parts) * (variance + 1) / variance
+    print("G", list(found.first.values()) - parts / variance, list(found.total.values()) - totals)
+    assert list(found.first.values()) == pytest.approx(parts / variance, abs=0.02)
+    assert list(found.total.values()) == pytest.approx(totals, abs=0.02)
+
+
+def test_a_poor_surrogate_widens_the_intervals(formula, surrogate_of):
+    exact = uq.sobol_indices(formula(ishigami, CIRCLE), CIRCLE, "y")
+    poor = uq.sobol_indices(surrogate_of(ishigami, CIRCLE, 48), CIRCLE, "y")
+    assert poor.margins["total"]["c"] > 3 * exact.margins["total"]["c"]
+    for name, truth in zip("abc", TOTAL, strict=True):
+        assert abs(poor.total[name] - truth) < poor.margins["total"][name]
+
+
+def test_a_group_takes_its_members_interaction(formula):
+    found = uq.sobol_indices(formula(ishigami, CIRCLE), CIRCLE, "y", groups={"ends": ["a", "c"]})
+    assert found.first == pytest.approx({"ends": 0.5576, "b": 0.4424}, abs=0.02)
+
+
+def test_correlated_inputs_are_grouped_and_cannot_be_split(formula):
+    inputs = uq.Inputs(dict.fromkeys("abc", uq.normal(0, 1)), {("a", "c"): 0.5})
+    model = formula(lambda a, b, c: a + b + c, "abc")
+    assert uq.sobol_indices(model, inputs, "y").first == pytest.approx(
+        {"a + c": 0.75, "b": 0.25}, abs=0.01
+    )
+    with pytest.raises(InputError, match="correlated"):
+        uq.sobol_indices(model, inputs, "y", groups={"first two": ["a", "b"]})
+
+
+def test_seed_zero_repeats(formula):
+    once, again = (
+        uq.sobol_indices(formula(ishigami, CIRCLE), CIRCLE, "y", samples=256) for _ in "12"
+    )
+    assert once == again
+
+
+def test_indices_map_over_a_field_and_are_zero_where_it_is_clamped(formula):
+    x = np.linspace(0, 1, 50)[:, None]
+    model = formula(lambda a, b, c: 7 + x * (x * a + (1 - x) * b), "abc")
+    found = uq.sobol_indices(model, UNIT, "y")
+    share = (x**2 / (x**2 + (1 - x) ** 2)).ravel()
+    assert found.first["a"] == pytest.approx(share, abs=0.02)
+    assert found.total["b"] == pytest.approx([0, *(1 - share[1:])], abs=0.02)
+
+
+def test_anova_of_a_factorial_splits_the_sum_of_squares_by_hand():
+    a, b, c = np.tile(2.0 * np.indices((2, 2, 2)).reshape(3, -1) - 1, 4)
+    words = np.where(c > 0, "steel", "brass")
+    y = 3 * a + 2 * a * b + c + a * b * c  # The last term is left as error.
+    table = uq.anova({"load (N)": a, "import os": b, "metal": words}, y)
+    shares = table["share"][["load (N)", "load (N) × import os", "metal", "import os"]]
+    assert list(shares) == pytest.approx([9 / 15, 4 / 15, 1 / 15, 0], abs=1e-12)
+    assert table.at["load (N)", "F"] == pytest.approx(9 * 25)
