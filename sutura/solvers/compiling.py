@@ -7,6 +7,7 @@ from typing import Any
 import ufl
 from dolfinx import fem, jit
 from filelock import FileLock
+from ufl.algorithms import expand_derivatives, strip_variables
 
 from sutura.model import Array
 
@@ -18,7 +19,9 @@ def compile_form(form: ufl.Form) -> fem.Form:
 
 def compile_expression(expression: Any, reference_points: Array) -> fem.Expression:
     with _cache(ufl.domain.extract_unique_domain(expression).ufl_cargo().comm) as options:
-        return fem.Expression(expression, reference_points, jit_options=options)
+        # Each `ufl.variable` has a serial number, which would make every copy compile afresh.
+        plain = strip_variables(expand_derivatives(expression))
+        return fem.Expression(plain, reference_points, jit_options=options)
 
 
 @contextmanager

@@ -40,9 +40,12 @@ class ReducedSystem:
 
         block = self._local.block_size[0]
         dofs = unknown[space.dofs].astype(PETSc.IntType).reshape(-1, block)
+        # Columns that only other ranks' cells fill are zero here, and are dropped.
+        spare = max(self._local.indices.max(initial=0) + 1 - len(dofs), 0)
+        across = np.pad(dofs, ((0, spare), (0, 0)), constant_values=-1)
         per_row = np.diff(self._local.indptr)
         rows, columns = np.broadcast_arrays(
-            np.repeat(dofs, per_row, axis=0)[:, :, None], dofs[self._local.indices][:, None, :]
+            np.repeat(dofs, per_row, axis=0)[:, :, None], across[self._local.indices][:, None, :]
         )
         # Both solvers read the upper triangle alone, and PETSc drops entries with a negative index.
         rows = np.where(rows <= columns, rows, -1)
@@ -72,7 +75,9 @@ class ReducedSystem:
         """K times a nodal vector or columns of them, with K as last assembled."""
         product = np.zeros(nodal.shape)
         local = self._local.to_scipy(ghosted=True)
-        product[self.space.dofs] = local @ nodal[self.space.dofs]
+        mine = np.zeros((local.shape[1], *nodal.shape[1:]))
+        mine[: len(self.space.dofs)] = nodal[self.space.dofs]
+        product[self.space.dofs] = local @ mine
         return self.space.total(product)
 
     def factorise(self, shift: float = 0.0) -> bool:

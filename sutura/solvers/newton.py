@@ -53,7 +53,7 @@ def minimise(potential: Potential, q: Array, tolerance: float, iterations: int) 
                     break
                 return None
             moved, old_gradient = lower[0] - q, gradient
-            (q, energy), gradient = lower, potential.gradient(lower[0])
+            q, energy, gradient = lower
             if shift > 0 or moved @ (gradient - old_gradient) <= 0:
                 break
             updates.append((moved, gradient - old_gradient))
@@ -76,11 +76,17 @@ def _updated_solve(potential: Potential, updates: list[tuple[Array, Array]], b: 
 
 def _line_search(
     potential: Potential, q: Array, step: Array, energy: float, decrement: float
-) -> tuple[Array, float] | None:
-    """Halve the step until it lowers the energy enough (Armijo's rule)."""
-    round_off = 1e-13 * abs(energy)
+) -> tuple[Array, float, Array] | None:
+    """Halve the step until it lowers the energy enough. Returns q, energy and gradient there.
+
+    Near the minimum, round-off hides the change in energy, so the slope stands in for it.
+    """
     for length in 0.5 ** np.arange(20):
-        trial = potential.energy(q + length * step)
-        if trial <= energy - 1e-4 * length * decrement + round_off:
-            return q + length * step, trial
+        moved = q + length * step
+        trial = potential.energy(moved)
+        if trial <= energy + 1e-6 * abs(energy):
+            gradient = potential.gradient(moved)
+            hidden = decrement < 1e-6 * abs(energy) and gradient @ step < 0.99 * decrement
+            if hidden or trial <= energy - 1e-4 * length * decrement:
+                return moved, trial, gradient
     return None

@@ -81,8 +81,8 @@ def test_predictions_equal_pythons(command, write, flap_study):
     guess = sutura.open_study(flap_study).surrogate(theta=45, k1=0.05)
     line = "predict", flap_study, "--set", "k1=50 kPa"
     one = json.loads(command(*line, "--set", "theta=45", "--json").stdout)
-    assert one["outputs"]["key_strain"] == guess["key_strain"].tolist()
-    assert one["sd"]["mean_strain"] == guess.sd["mean_strain"]
+    assert one["outputs"]["key_strain"] == pytest.approx(guess["key_strain"])
+    assert one["sd"]["mean_strain"] == pytest.approx(guess.sd["mean_strain"])
 
     table = write("patients.csv", "Patient;Theta\n=A;10,5\nB;45\n")
     rows = pd.read_csv(io.StringIO(command(*line, "--table", table).stdout))

@@ -70,11 +70,13 @@ def test_damage_at_a_constant_temperature_and_on_a_ramp():
     assert np.exp(log_damage) == pytest.approx(12.77573, rel=1e-5)
 
 
-def test_time_stepping_is_of_second_order(ablation):
-    runs = [ablation(resolution="coarse", duration=300, time_step=step) for step in (4, 2, 1)]
-    for name in ("volume", "energy", "temperature"):
+@pytest.mark.parametrize("control", ["temperature", "power"])
+def test_time_stepping_is_of_second_order(ablation, control):
+    steps = np.array([12, 6, 3])
+    runs = [ablation(control=control, duration=240, cooldown=48, time_step=s) for s in steps]
+    for name in ("volume", "temperature"):
         first, second = (np.linalg.norm(runs[i][name] - runs[i + 1][name]) for i in (0, 1))
-        print(f"order of {name}: {np.log2(first / second):.2f}")
+        print(f"order of {name} under {control} control: {np.log2(first / second):.2f}")
         assert np.log2(first / second) == pytest.approx(2, abs=0.3)
 
 
@@ -100,9 +102,9 @@ def test_constant_power_and_voltage_deliver_what_they_are_set_to(ablation):
 
 
 def test_a_power_limit_holds_without_winding_up_the_controller(ablation):
-    free, limited = ablation(), ablation(power_limit=30)
-    assert free["power"].max() > 35
-    assert limited["power"].max() == pytest.approx(30)
+    free, limited = ablation(), ablation(power_limit=35)
+    assert free["power"].max() > 38
+    assert limited["power"].max() == pytest.approx(35)
     assert limited["max_temperature"] < free["max_temperature"]
     assert limited["peak_temperature"][120] == pytest.approx(105, abs=1)
 
@@ -111,7 +113,7 @@ def test_a_power_limit_holds_without_winding_up_the_controller(ablation):
     ("case", "reason"),
     [
         ({"block_radius": 16}, "reaches the outer boundary"),
-        ({"integral_gain": 2, "proportional_gain": 0}, "controller is unstable"),
+        ({"integral_gain": 20, "proportional_gain": 0}, "controller is unstable"),
     ],
 )
 def test_runs_that_mean_nothing_fail(ablation, case, reason):

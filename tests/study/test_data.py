@@ -12,9 +12,9 @@ LOAD, THICKNESS = np.random.default_rng(0).uniform(1, 2, (2, 30))
 TABLE = pd.DataFrame({"load": LOAD, "thickness": THICKNESS, "stress": LOAD / THICKNESS**2})
 
 
-def analyse(table, inputs=("load", "thickness"), outputs=("stress",), **sections):
+def analyse(table, columns=("load", "thickness"), outputs=("stress",), **sections):
     table.to_csv("table.csv", index=False)
-    data = {"table": "table.csv", "inputs": list(inputs), "outputs": list(outputs)}
+    data = {"table": "table.csv", "inputs": list(columns), "outputs": list(outputs)}
     return sutura.run_study({"data": data, "surrogate": {}} | sections, "out", progress=False)
 
 

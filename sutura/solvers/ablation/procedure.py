@@ -77,9 +77,10 @@ class Procedure:
         while not stepper.finished:
             predicted = stepper.predict()
             state = self._step(states[-1], stepper, predicted, held, powered)
-            gaps = state.temperature - predicted
+            expected = sample(predicted, highest_cells(predicted, self.block.heated)).max()
+            typical = np.sqrt(np.mean((state.temperature - predicted) ** 2))
             # The hottest point drives the controller, so it counts as much as all the others.
-            gap = np.hypot(np.sqrt(np.mean(gaps**2)), gaps[state.temperature.argmax()] / 2)
+            gap = np.hypot(typical, (state.peak - expected) / 2)
             if stepper.accept(state.temperature, float(gap)):
                 states.append(state)
                 if powered:

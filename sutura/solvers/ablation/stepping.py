@@ -62,7 +62,8 @@ class Stepper:
             self.time += self.step
             self._past.append((self.time, state))
         if not self.finished:
-            self._propose(self.step * min(max(scale, 0.2), 1.8))
+            # On a ladder of sizes, round-off cannot feed back into the steps and grow.
+            self._propose(self.step * 2 ** (min(max(math.floor(6 * math.log2(scale)), -14), 5) / 6))
         return good
 
     def _propose(self, step: float) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
+from matplotlib.tri import Triangulation
 
 from sutura.model import Array, Result
 from sutura.plotting.fields import draw_field, linear_triangles
@@ -51,7 +52,7 @@ def draw_plan(result: Result) -> Figure | None:
         ax.fill(*(0.99 * np.abs(points).max() * _circle()), color=_WOUND)
         for colour, part in ((_SKIN, ~flap), (_FLAP, flap)):
             x, y = points.T
-            ax.tricontourf(x, y, x, [-1e9, 1e9], triangles=triangles[part], colors=[colour])
+            ax.tricontourf(Triangulation(x, y, triangles[part]), x, [-1e9, 1e9], colors=[colour])
         for number, seam in enumerate(_seams(result)):
             colour = COLOURS[number % len(COLOURS)]
             _draw_seam(ax, points[seam], colour, stitched=bool(moved), number=number + 1)
