@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
@@ -143,6 +143,7 @@ class Model(ABC):
     Attributes:
         version: Changes whenever the same parameters would give other numbers, so that a study
             never reuses a stale run.
+        differentiable: The parameters that `derivatives` accepts.
         caveats: What a reader of any report on this model must know.
     """
 
@@ -150,6 +151,7 @@ class Model(ABC):
     version: str = "1"
     parameters: Mapping[str, Parameter]
     outputs: Mapping[str, Output] = {}
+    differentiable: Collection[str] = ()
     caveats: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, /, **fixed: Any) -> None:
@@ -164,6 +166,10 @@ class Model(ABC):
 
     def prepare(self) -> None:  # noqa: B027
         """Import and compile what `solve` needs, so that no run is charged for it."""
+
+    def derivatives(self, values: Values, names: Sequence[str]) -> Mapping[str, Array]:
+        """Of each output, by each named parameter in turn. Cheapest right after their run."""
+        raise InputError(f"{self.name} offers no derivatives.")
 
     def refined(self, values: Values) -> Values | None:
         """The changes that solve the same case more finely, from which to judge the mesh."""

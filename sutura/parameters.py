@@ -60,6 +60,11 @@ class Parameter:
         limits = [(above, self.lower), (below, self.upper)]
         return " and ".join(f"{word} {at:.6g}" for word, at in limits if math.isfinite(at))
 
+    def nudge(self, value: float) -> float:
+        """A step for a difference quotient, which stays within the bounds."""
+        step = 1e-7 * (self.period or max(abs(value), abs(self.default or 0)) or 1)
+        return step if value + step < self.upper else -step
+
     def acts(self, values: Values) -> bool:
         """Whether the choices among these values leave this parameter any part to play."""
         choice, *words = self.only_for or ("",)

@@ -29,13 +29,13 @@ class ReducedSystem:
     Args:
         form: The bilinear form of K.
         unknown: For each entry of a nodal vector, its free unknown, or −1 if it is held.
-        package: PETSc's name of the direct solver: by default CHOLMOD on one rank, else MUMPS.
     """
 
-    def __init__(self, space: Space, form: fem.Form, unknown: Array, package: str = "") -> None:
+    def __init__(self, space: Space, form: fem.Form, unknown: Array) -> None:
         self.space, self.form, self.unknown = space, form, unknown
         self.size = int(unknown.max()) + 1
-        self.package = package or ("cholmod" if space.comm.size == 1 else "mumps")
+        usual = "cholmod" if space.comm.size == 1 else "mumps"
+        self.package = PETSc.Options("sutura_").getString("pc_factor_mat_solver_type", usual)
         self._local = fem.create_matrix(form)
 
         block = self._local.block_size[0]

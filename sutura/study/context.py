@@ -11,6 +11,7 @@ from sutura.study.folder import recall
 from sutura.study.inputs import narrowed
 from sutura.study.ledger import Ledger, Run
 from sutura.study.plan import Plan, Planned
+from sutura.study.runs import Task
 from sutura.study.schema import Narrowed
 from sutura.study.sweep import Sweeper
 from sutura.study.training import Trained
@@ -64,7 +65,7 @@ class Context:
         model = self.plan.model
         remeshing = [name for name, parameter in model.parameters.items() if parameter.remeshes]
         ordered = sorted(planned, key=lambda run: [str(run.values[name]) for name in remeshing])
-        self.sweeper.run({run.key: run.values for run in ordered}, title)
+        self.sweeper.run({run.key: Task(run.values, run.by) for run in ordered}, title)
         return self.ledger.runs(run.key for run in planned)
 
     def check(self, rows: Iterable[Values], title: str) -> list[Run]:

@@ -13,7 +13,7 @@ from sutura.parameters import Parameter, Undeclared, Values
 from sutura.study import design
 from sutura.study.data import External, import_runs
 from sutura.study.inputs import in_model_units, joint_distribution
-from sutura.study.runs import Keys, Outcome
+from sutura.study.runs import Keys, Outcome, Task
 from sutura.study.schema import StudyFile, parse, read_study_file
 from sutura.uq.inputs import Inputs
 
@@ -28,6 +28,7 @@ class Planned:
     values: Values
     role: str
     labels: Mapping[str, str]
+    by: tuple[str, ...] = ()
 
 
 @dataclass
@@ -60,7 +61,9 @@ class Plan:
         except InputError as error:
             where = ", ".join(f"{name} = {value}" for name, value in row.items())
             raise InputError(f"{error} (In the run with {where}.)") from None
-        return Planned(self._key(values), values, role, labels or {})
+        trains = role in ("design", "learning") and self.spec.sampling.derivatives
+        by = tuple(self.inputs) if trains else ()
+        return Planned(self._key(Task(values, by)), values, role, labels or {}, by)
 
 
 def read_source(source: Source) -> tuple[str, StudyFile, Path]:
@@ -108,6 +111,8 @@ def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
 
     taken = {key: [value] for key, value in model.complete(rows[0]).items()}
     model.refuse_idle([*model.fixed, *inputs], {**taken, **design.columns_of(rows)})
+    if sampling.derivatives and (rough := [n for n in inputs if n not in model.differentiable]):
+        raise InputError(f"[sampling]: {model.name} offers no derivatives by {rough[0]}.")
     labelled = iter(labels)
     plan.runs = [plan.planned(row, "design", next(labelled, None)) for row in rows]
     plan.runs += [
@@ -118,8 +123,12 @@ def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
 
 def _imported(name: str, spec: StudyFile, folder: Path) -> Plan:
     assert spec.data
-    if spec.sampling.target_error or spec.sampling.method == "unscented":
-        raise InputError("[data] cannot be used with target_error or the unscented transform.")
+    if (
+        spec.sampling.target_error
+        or spec.sampling.derivatives
+        or spec.sampling.method == "unscented"
+    ):
+        raise InputError("[data] cannot go with target_error, derivatives or the method unscented.")
     model, runs, notes = import_runs(spec.data, folder)
     inputs = design.implied_inputs((run.values for run in runs), in_model_units(spec.inputs, model))
     for key, entry in list(inputs.items()):

@@ -75,6 +75,12 @@ def check_requests(plan: Plan) -> None:
         if _needing_surrogate(spec):
             training = [run for run in plan.runs if run.role == "design"]
             check_training_size(len({run.key for run in training}), len(plan.inputs))
+            rows_each = 1 + len(plan.inputs) * spec.sampling.derivatives
+            if rows_each * max(len(training), spec.sampling.budget or 0) > MAX_TRAINING_ROWS:
+                raise InputError(
+                    f"with derivatives, each run counts {rows_each} times towards the limit of "
+                    f"{MAX_TRAINING_ROWS:,} training rows. Use fewer runs, or no derivatives."
+                )
             if spec.data or spec.sampling.table:
                 rows = [{name: run.values[name] for name in plan.inputs} for run in training]
                 refuse_uncovered(rows, plan.inputs)

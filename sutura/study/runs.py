@@ -31,6 +31,19 @@ class Job:
     timeout: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A run to make, and the parameters by which to differentiate it."""
+
+    values: Values
+    by: tuple[str, ...] = ()
+
+
+def derivatives_of(output: str) -> str:
+    """The name under which an output's derivatives are stored, a row for each parameter."""
+    return f"{output} derivatives"
+
+
 @dataclass(frozen=True)
 class Layout:
     """The declarations and the domain of a run's outputs. Most runs share theirs."""
@@ -71,10 +84,11 @@ class Keys:
         self._model, self._folder = [model.name, model.version], folder
         self._files: dict[str, str | None] = {}
 
-    def __call__(self, values: Values) -> str:
+    def __call__(self, task: Task) -> str:
+        values = task.values
         words = _strings({name: v for name, v in values.items() if type(v) is not float})
         files = [digest for word in words if (digest := self._digest(word))]
-        text = json.dumps([self._model, values, files], sort_keys=True)
+        text = json.dumps([self._model, values, files, task.by], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def _digest(self, word: str) -> str | None:

@@ -90,6 +90,7 @@ class Sampling(Section):
     levels: Count | dict[str, Count] | None = None
     table: str | None = None
     degree: Literal[3, 5] | None = None
+    derivatives: bool = False
     target_error: Share | None = None
     budget: Annotated[int, Field(ge=1, le=MAX_TRAINING_ROWS)] | None = None
     batch: Annotated[int, Field(ge=1, le=500)] = 10

@@ -1,6 +1,6 @@
 """Runs in supervised processes, so that a crash or a hang costs one run and nothing more.
 
-`supervised_run` is the task that every executor is given. Wherever it lands, in a thread, on an
+`supervised_run` is the function that every executor is given. Wherever it lands, in a thread, on an
 MPI rank or on a Dask worker, it hands the run to a child process that it keeps for the next.
 """
 
@@ -16,8 +16,7 @@ from multiprocessing import Pipe
 from typing import Any
 
 from sutura.errors import InputError, RunFailed
-from sutura.parameters import Values
-from sutura.study.runs import IDLE_STATUS, Job, Outcome
+from sutura.study.runs import IDLE_STATUS, Job, Outcome, Task
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
@@ -51,13 +50,13 @@ class Worker:
                 start_new_session=True,
             )
 
-    def run(self, values: Values) -> Outcome:
+    def run(self, task: Task) -> Outcome:
         if not self.ready:
             if problem := self._ask(self.job, timeout=None):
                 bad_input, reason = problem
                 raise (InputError if bad_input else RunFailed)(reason)
             self.ready = True
-        return self._ask(values, self.job.timeout)
+        return self._ask(task, self.job.timeout)
 
     def stop(self) -> None:
         if self.process.returncode is None:
@@ -81,17 +80,17 @@ _released: set[str] = set()
 _lock = threading.Lock()
 
 
-def supervised_run(job: Job, values: Values) -> Outcome:
+def supervised_run(job: Job, task: Task) -> Outcome:
     """Raises only if no run could succeed, as when the model cannot be loaded."""
     start = time.perf_counter()
     try:
         try:
-            return _run_once(job, values)
+            return _run_once(job, task)
         except _Died as death:
             # A scheduler that ends a job may reach the worker first. That is not the run's fault.
             if death.status not in _FROM_OUTSIDE:
                 raise
-            return _run_once(job, values)
+            return _run_once(job, task)
     except TimeoutError:
         return Outcome(time.perf_counter() - start, f"it passed the timeout of {job.timeout:g} s.")
     except _Died as death:
@@ -100,10 +99,10 @@ def supervised_run(job: Job, values: Values) -> Outcome:
         return Outcome(time.perf_counter() - start, str(death))
 
 
-def _run_once(job: Job, values: Values) -> Outcome:
+def _run_once(job: Job, task: Task) -> Outcome:
     worker = _take_worker(job)
     try:
-        outcome = worker.run(values)
+        outcome = worker.run(task)
     except BaseException:
         _discard(worker)
         raise

@@ -13,9 +13,8 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from sutura.catalogue import explain
 from sutura.errors import InputError, RunFailed
-from sutura.parameters import Values
 from sutura.study.ledger import Ledger
-from sutura.study.runs import Job, Outcome
+from sutura.study.runs import Job, Outcome, Task
 from sutura.study.supervisor import release, supervised_run
 
 
@@ -65,7 +64,7 @@ class Sweeper:
                 for _ in range(2 * pool.workers):
                     pool.executor.submit(release, self.job.token)
 
-    def run(self, runs: Mapping[str, Values], title: str) -> None:
+    def run(self, runs: Mapping[str, Task], title: str) -> None:
         """Make sure that the ledger holds these runs, given by their keys."""
         waiting = [key for key in reversed(list(runs)) if key not in self.settled]
         self._inspect([key for key in runs if key in self.reused])
@@ -86,7 +85,9 @@ class Sweeper:
                 future for future in futures if not future.cancelled() and not future.exception()
             ]
             keys = [underway[future][0] for future in good]
-            self.ledger.record((k, runs[k], f.result()) for k, f in zip(keys, good, strict=True))
+            self.ledger.record(
+                (k, runs[k].values, f.result()) for k, f in zip(keys, good, strict=True)
+            )
             self.settled.update(keys)
             self._inspect([k for k, f in zip(keys, good, strict=True) if not f.result().reason])
             return keys

@@ -11,6 +11,7 @@ from sutura.study import schema
 from sutura.study.ledger import Ledger, Run
 from sutura.study.plan import Plan
 from sutura.study.requests import asked_outputs, check_training_size, surrogate_outputs
+from sutura.study.runs import derivatives_of
 from sutura.surrogates.features import features_for
 from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.model import Emulator, Surrogate
@@ -76,7 +77,10 @@ def train(plan: Plan, ledger: Ledger, training: list[Run], held_out: list[Run]) 
             _, X, scale = surrogate.encode(columns_of(plan, [*training, *held_out]), name)
         Y, n = values.reshape(len(values), -1), len(training)
         Y = Y / scale[:, None] if features.scale else Y
-        kriging.fit(X[:n], Y[:n])
+        slopes = None
+        if plan.spec.sampling.derivatives:
+            slopes = _slopes(plan, ledger, training, surrogate, name, Y[:n])
+        kriging.fit(X[:n], Y[:n], slopes)
         tested = slice(n, None) if held_out else slice(n)
         mean, sd = kriging.posterior(X[tested], True) if held_out else kriging.leave_one_out()
         mean, sd = emulator.restore(mean, scale[tested]), emulator.restore(sd, abs(scale[tested]))
@@ -131,6 +135,23 @@ def stack(ledger: Ledger, runs: Sequence[Run], output: Output) -> Array:
         stacked[index] = value
     assert stacked is not None
     return stacked
+
+
+def _slopes(
+    plan: Plan, ledger: Ledger, runs: list[Run], surrogate: Surrogate, name: str, Y: Array
+) -> tuple[Array, Array]:
+    """How the features and the scaled output change when each input is nudged."""
+    columns = columns_of(plan, runs)
+    _, X, scale = surrogate.encode(columns, name)
+    rates = np.array([values[derivatives_of(name)] for values in ledger.outputs(runs)])
+    dX, dY = [], rates.reshape(len(runs), len(columns), -1)
+    for index, (key, column) in enumerate(columns.items()):
+        steps = np.array([plan.model.parameter(key).nudge(value) for value in column])
+        _, nudged, rescaled = surrogate.encode({**columns, key: column + steps}, name)
+        dX.append(nudged - X)
+        change = steps[:, None] * dY[:, index] - Y * (rescaled - scale)[:, None]
+        dY[:, index] = change / scale[:, None]
+    return np.stack(dX, axis=1), dY
 
 
 def _untrained(plan: Plan, training: list[Run]) -> Surrogate:

@@ -1,6 +1,6 @@
 """The process in which runs happen: `python -m sutura.study.worker CHANNEL LIFELINE`.
 
-It is sent a job, answers when it is ready, and then answers each set of parameters with an outcome.
+It is sent a job, answers when it is ready, and then answers each task with an outcome.
 """
 
 import os
@@ -13,8 +13,7 @@ from multiprocessing.connection import Connection
 from sutura.catalogue import explain, load_model
 from sutura.errors import InputError
 from sutura.model import Model
-from sutura.parameters import Values
-from sutura.study.runs import IDLE_STATUS, Job, Outcome, outcome_of
+from sutura.study.runs import IDLE_STATUS, Job, Outcome, Task, derivatives_of, outcome_of
 
 _IDLE_SECONDS = 120
 
@@ -37,11 +36,13 @@ def serve(channel: Connection) -> None:
     sys.exit(IDLE_STATUS)
 
 
-def attempt(model: Model, values: Values) -> Outcome:
+def attempt(model: Model, task: Task) -> Outcome:
     start = time.perf_counter()
     try:
-        result = model.run(values)
-        return outcome_of(result, result.outputs, result.domain, result.seconds)
+        result = model.run(task.values)
+        slopes = model.derivatives(task.values, task.by) if task.by else {}
+        values = {**result, **{derivatives_of(name): slopes[name] for name in slopes}}
+        return outcome_of(values, result.outputs, result.domain, time.perf_counter() - start)
     except (Exception, SystemExit) as error:
         return Outcome(time.perf_counter() - start, reason=explain(error) or "it failed.")
 

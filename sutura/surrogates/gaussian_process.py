@@ -23,14 +23,20 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         kernel: "matern52", "matern32" or "rbf".
         length_scales: In the units of X. By default, the most likely ones.
         nugget: The variance of the noise, as a fraction of the process's. By default, fitted.
+        block: The rows come in groups of this many from one run, and are left out together.
     """
 
     def __init__(
-        self, kernel: str = "matern52", length_scales: Any = None, nugget: float | None = None
+        self,
+        kernel: str = "matern52",
+        length_scales: Any = None,
+        nugget: float | None = None,
+        block: int = 1,
     ) -> None:
         self.kernel = kernel
         self.length_scales = length_scales
         self.nugget = nugget
+        self.block = block
 
     def fit(self, X: Array, y: Array) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=float)
@@ -40,7 +46,12 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Y = y.reshape(len(y), -1)
         given = None if self.length_scales is None else np.asarray(self.length_scales) / span
         lengths, self.nugget_ = most_likely(
-            (X - self.centre_) / span, Y - Y.mean(axis=0), self.kernel, given, self.nugget
+            (X - self.centre_) / span,
+            Y - Y.mean(axis=0),
+            self.kernel,
+            given,
+            self.nugget,
+            self.block,
         )
         self.length_scales_ = lengths * span
         self.points_ = (X - self.centre_) / self.length_scales_
@@ -87,13 +98,15 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return prior - explained.T @ explained
 
     def leave_one_out(self) -> tuple[Array, Array]:
-        """For each training row, its value less its prediction from all others, and that sd.
+        """For each block's first row, its value less its prediction from the other blocks, and sd.
 
-        The closed form needs only the diagonal of K⁻¹. The mean and kernel stay as fitted.
+        The closed form needs only the diagonal blocks of K⁻¹. The mean and kernel stay as fitted.
         """
-        precision = (self._whitener() ** 2).sum(axis=0)
-        sd = np.sqrt(np.multiply.outer(1 / precision, self.variance_))
-        return (self.weights_.T / precision).T, sd
+        columns = self._whitener().T.reshape(-1, self.block, len(self.points_))
+        first = np.linalg.inv(columns @ columns.swapaxes(1, 2))[:, 0]
+        weights = self.weights_.reshape(-1, self.block, *self.weights_.shape[1:])
+        sd = np.sqrt(np.multiply.outer(first[:, 0], self.variance_))
+        return np.einsum("ij,ij...->i...", first, weights), sd
 
     def _whitener(self) -> Array:
         """Of size rows², so it is not saved, and is computed again only if an sd is wanted."""

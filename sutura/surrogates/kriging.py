@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from sutura.model import Array
 from sutura.surrogates.gaussian_process import GaussianProcess
 from sutura.surrogates.pca import principal_components
+from sutura.surrogates.slopes import extrapolated, with_neighbours
 
 _MOST_COMPONENTS = 300
 _NEGLIGIBLE = 1e-6  # The share of variance that cross-validation need not consider keeping
@@ -47,11 +48,15 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.standardise = standardise
         self.n_jobs = n_jobs
 
-    def fit(self, X: Array, y: Array) -> Self:
+    def fit(self, X: Array, y: Array, slopes: tuple[Array, Array] | None = None) -> Self:
+        """`slopes` are derivatives to learn from too: see `with_neighbours`."""
         X, y = validate_data(
             self, X, y, multi_output=True, y_numeric=True, dtype=float, ensure_min_samples=2
         )
         Y = np.asarray(y, dtype=float).reshape(len(y), -1)
+        block = 1
+        if slopes is not None:
+            X, Y, block = with_neighbours(X, Y, *slopes)
         # Written so, the mean of a constant column is exact, and its spread is exactly zero.
         centred = Y - Y[0]
         self.mean_ = (Y[0] + centred.mean(axis=0)).reshape(y.shape[1:])
@@ -63,8 +68,9 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
             centred /= scale
 
         most = _MOST_COMPONENTS if self.variance is None else len(Y)
-        components, squares = principal_components(centred, most)
-        shares = squares / max(np.vdot(centred, centred), 1e-300)
+        spanned = centred if slopes is None else extrapolated(centred, block)
+        components, squares = principal_components(spanned, most)
+        shares = squares / max(np.vdot(spanned, spanned), 1e-300)
         wanted = np.searchsorted(np.cumsum(shares), (self.variance or 1 - _NEGLIGIBLE) - 1e-12) + 1
         scores = centred @ components[:wanted].T
         edges = _bands(scores.shape[1])
@@ -72,14 +78,16 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         parallel = Parallel(self.n_jobs if len(X) >= 150 else 1, prefer="threads")
         with threadpool_limits(1):
             self.processes_ = parallel(
-                delayed(_fit_band)(self.kernel, X, scores[:, a:b]) for a, b in pairwise(edges)
+                delayed(_fit_band)(self.kernel, X, scores[:, a:b], block)
+                for a, b in pairwise(edges)
             )
+        scores, centred = scores[::block], centred[::block]
         if self.variance is None and len(edges) > 2:
             self.processes_ = self.processes_[: _useful_bands(self.processes_, scores, centred)]
 
         kept = edges[len(self.processes_)]
-        centred -= scores[:, :kept] @ components[:kept]
-        self.truncation_ = np.einsum("ij,ij->j", centred, centred) / len(Y) * scale**2
+        spanned -= (spanned @ components[:kept].T) @ components[:kept]
+        self.truncation_ = np.einsum("ij,ij->j", spanned, spanned) / len(spanned) * scale**2
         self.components_ = components[:kept] * scale
         self.explained_variance_ratio_ = shares[:kept]
         self.scores_ = scores[:, :kept]
@@ -150,9 +158,9 @@ def _bands(components: int) -> list[int]:
     return edges
 
 
-def _fit_band(kernel: str, X: Array, scores: Array) -> GaussianProcess:
+def _fit_band(kernel: str, X: Array, scores: Array, block: int) -> GaussianProcess:
     with threadpool_limits(1, "openmp"):  # This limit holds for one thread only.
-        return GaussianProcess(kernel).fit(X, scores)
+        return GaussianProcess(kernel, block=block).fit(X, scores)
 
 
 def _useful_bands(processes: list[GaussianProcess], scores: Array, centred: Array) -> int:

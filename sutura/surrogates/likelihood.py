@@ -51,9 +51,12 @@ def negative_log_likelihood(logs: Array, X: Array, Y: Array, kernel: str) -> tup
 
 
 def most_likely(
-    X: Array, Y: Array, kernel: str, length_scales: Array | None, nugget: float | None
+    X: Array, Y: Array, kernel: str, length_scales: Array | None, nugget: float | None, block: int
 ) -> tuple[Array, float]:
-    """The length scales and nugget; those that are given stay as they are."""
+    """The length scales and nugget; those that are given stay as they are.
+
+    Of many rows, a subset serves, drawn in whole blocks.
+    """
     lengths = [_LENGTH_BOUNDS] * X.shape[1] if length_scales is None else length_scales[:, None]
     noise = _NUGGET_BOUNDS if nugget is None else (max(nugget, 1e-300),)
     bounds = np.log([(pair[0], pair[-1]) for pair in (*lengths, noise)])
@@ -65,7 +68,7 @@ def most_likely(
             negative_log_likelihood, start, arguments, jac=True, bounds=bounds, options=options
         ).x
 
-    order = np.random.default_rng(0).permutation(len(X))
+    order = np.random.default_rng(0).permutation(np.arange(len(X)).reshape(-1, block)).ravel()
     few = order[:_SUBSET]
     starts = [
         np.clip(np.log([length] * X.shape[1] + [noise]), *bounds.T)

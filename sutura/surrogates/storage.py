@@ -39,7 +39,7 @@ def save_surrogate(surrogate: Surrogate, folder: Path) -> None:
                 "features": asdict(emulator.features),
                 "shape": emulator.shape,
                 "settings": kriging.get_params(),
-                "bands": len(kriging.processes_),
+                "bands": [process.get_params() for process in kriging.processes_],
             }
         )
     description = {
@@ -102,8 +102,8 @@ def _restore(saved: dict[str, Any], arrays: dict[str, Array]) -> Surrogate:
     for index, entry in enumerate(saved["emulators"]):
         kriging = fill(PCAKriging(**entry["settings"]), str(index), _KRIGING)
         kriging.processes_ = [
-            fill(GaussianProcess(kriging.kernel), f"{index}/{band}", _PROCESS)
-            for band in range(entry["bands"])
+            fill(GaussianProcess(**settings), f"{index}/{band}", _PROCESS)
+            for band, settings in enumerate(entry["bands"])
         ]
         output, features = restore_output(entry["output"]), Features(**entry["features"])
         emulators[output.name] = Emulator(output, features, kriging, tuple(entry["shape"]))

@@ -125,3 +125,16 @@ def test_a_wound_that_cannot_close_fails_and_spoils_nothing(advancement):
     with pytest.raises(sutura.RunFailed, match=r"closure reached \d+"):
         advancement(k2=1e5)
     assert advancement()["strain_energy"] == pytest.approx(before, rel=1e-10)
+
+
+def test_derivatives_match_differences_of_whole_solves(advancement):
+    values = advancement.settle({"theta": 30})
+    slopes = advancement.derivatives(values, ["kappa", "theta"])
+    for row, (name, step) in enumerate((("kappa", 1e-5), ("theta", 1e-2))):
+        up, down = (
+            advancement.run(values | {name: values[name] + side * step}) for side in (1, -1)
+        )
+        for output in ("strain", "strain_energy", "seam_tension"):
+            difference = (up[output] - down[output]) / (2 * step)
+            gap = np.linalg.norm(slopes[output][row] - difference)
+            assert gap < 2e-3 * np.linalg.norm(difference)

@@ -71,3 +71,21 @@ def test_the_ablation_example_reproduces_its_paper():
     ours += [x["quantiles"]["0.95"] for x in (diameter, length)]
     assert ours == pytest.approx([5.03, 10.96, 21.7, 40.8, 34.2, 47.1], rel=0.06)
     assert volume["influence"]["perfusion"] + volume["influence"]["thermal_conductivity"] > 0.9
+
+
+def test_derivatives_make_a_better_surrogate_of_the_same_runs():
+    inputs = {
+        "mu": {"uniform": [0.004, 0.007]},
+        "k1": {"uniform": [0.02, 0.2]},
+        "theta": {"uniform": [0, 180]},
+    }
+    spec = {"model": "flap", "parameters": {"resolution": "coarse"}, "inputs": inputs}
+    spec["surrogate"] = {"outputs": ["key_strain", "strain_energy"], "mesh_checks": 0}
+    plain, enhanced = (
+        sutura.run_study(
+            spec | {"sampling": {"runs": 20, "validation": 16, "derivatives": flag}}
+        ).summary["validation"]
+        for flag in (False, True)
+    )
+    for name in plain:
+        assert enhanced[name]["mean_relative_error"] < 0.6 * plain[name]["mean_relative_error"]

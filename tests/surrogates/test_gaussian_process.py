@@ -51,3 +51,12 @@ def test_an_idle_input_gets_a_long_scale_and_noise_is_recognised():
     process = GaussianProcess().fit(x, np.sin(6 * x[:, 0]) + 0.1 * rng.standard_normal(300))
     assert process.length_scales_[1] > 10 * process.length_scales_[0]
     assert np.sqrt(process.nugget_ * process.variance_) == pytest.approx(0.1, rel=0.15)
+
+
+def test_rows_in_a_block_are_left_out_together():
+    ours = GaussianProcess("matern52", LENGTHS, NUGGET, block=4).fit(X, Y)
+    rest = scikit_learn(ours, "matern52").fit(X[4:], Y[4:] - ours.mean_)
+    mean, sd = rest.predict(X[:1], return_std=True)
+    assert np.array(ours.leave_one_out())[:, 0] == pytest.approx(
+        [Y[0] - ours.mean_ - mean[0], sd[0]]
+    )

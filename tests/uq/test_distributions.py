@@ -41,7 +41,7 @@ def test_impossible_correlations_are_refused():
 @given(st.integers(1, 4), st.integers(1, 24), st.integers(0, 99))
 def test_a_latin_hypercube_has_one_point_in_each_slice(dimensions, count, seed):
     slices = (designs.latin_hypercube(dimensions, count, seed) * count).astype(int)
-    assert (np.sort(slices, axis=0).T == np.arange(count)).all()
+    assert (np.arange(count) == np.sort(slices, axis=0).T).all()
 
 
 @given(st.integers(1, 6), st.integers(1, 70), st.integers(0, 99))

@@ -29,7 +29,7 @@ class Membrane:
         cap: Above this exponent, each exponential in the energy goes on as a straight line.
     """
 
-    def __init__(self, space: Space, ties: Ties, material: Any, package: str = "") -> None:
+    def __init__(self, space: Space, ties: Ties, material: Any) -> None:
         self.space, self.closure = space, 0.0
         self.pull = ties.pull.ravel()
         self._constants = {
@@ -48,7 +48,7 @@ class Membrane:
         stiffness = compile_form(ufl.derivative(force, self.u))
 
         unknown = np.where(ties.group[:, None] < 0, -1, 2 * ties.group[:, None] + [0, 1])
-        self.system = ReducedSystem(space, stiffness, unknown.ravel(), package)
+        self.system = ReducedSystem(space, stiffness, unknown.ravel())
         self.solve = self.system.solve
 
     def set_material(self, values: Mapping[str, Any]) -> None:

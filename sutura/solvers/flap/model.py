@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from sutura.errors import InputError
-from sutura.model import Result, declare
+from sutura.errors import InputError, unknown
+from sutura.model import Array, Result, declare
 from sutura.parameters import Parameter, Values
 from sutura.solvers.base import FiniteElementModel
 from sutura.solvers.flap.declarations import GEOMETRY, MATERIAL, MESH_SIZES, OUTPUTS, PATTERN
@@ -49,6 +49,7 @@ class Flap(FiniteElementModel):
                 name: dataclasses.replace(output, features=(), scale="")
                 for name, output in OUTPUTS.items()
             }
+        self.differentiable = [n for n in self.parameters if n not in (PATTERN.name, *GEOMETRY)]
         super().__init__(**fixed)
 
     def check(self, values: Values) -> None:
@@ -59,6 +60,12 @@ class Flap(FiniteElementModel):
         from sutura.solvers.materials import GasserOgdenHolzapfel
 
         return FlapSolver(*_plan(values), self.material or GasserOgdenHolzapfel, comm)
+
+    def derivatives(self, values: Values, names: Sequence[str]) -> Mapping[str, Array]:
+        for name in set(names) - set(self.differentiable):
+            raise unknown("material parameter", name, self.differentiable)
+        steps = {name: self.parameters[name].nudge(values[name]) for name in names}
+        return self._solver_for(values).derivatives(values, steps)
 
     def refined(self, values: Values) -> Values | None:
         return {"mesh_size": _plan(values)[1].near / 2}

@@ -1,0 +1,40 @@
+"""One large flap on one rank and on two."""
+
+import json
+import os
+
+from common import ONE_THREAD, print_table, run_parts, timed
+
+
+def split():
+    """Seconds for the whole solve, meshing included."""
+    ways = {
+        "CHOLMOD, 1 rank": (1, "cholmod"),
+        "MUMPS, 1 rank": (1, "mumps"),
+        "MUMPS, 2 ranks": (2, "mumps"),
+    }
+    rows = []
+    for size in (1.2, 0.3):
+        row = [f"{size} mm"]
+        for ranks, package in ways.values():
+            options = {"PETSC_OPTIONS": f"-sutura_pc_factor_mat_solver_type {package}"}
+            command = (
+                "mpiexec",
+                "-n",
+                ranks,
+                "sutura",
+                "solve",
+                "flap",
+                "--set",
+                f"mesh_size={size}",
+            )
+            answer = json.loads(timed(*command, "--json", env=os.environ | ONE_THREAD | options)[1])
+            row.append(
+                f"{answer['seconds']:.1f} s (energy {answer['outputs']['strain_energy']:.10f})"
+            )
+        rows.append(row)
+    print_table(["mesh_size", *ways], rows)
+
+
+if __name__ == "__main__":
+    run_parts(split)
