@@ -73,7 +73,7 @@ def mesh_block(needle: Needle, refinement: float) -> Block:
         sizes = (
             0.04 * a + 0.5 * math.hypot(r - a, z - edge),
             0.25 * a + 0.4 * max(math.hypot(r, z - tip - a) - a, 0),
-            0.6 + 0.15 * to_active + 0.35 * max(to_active - 20, 0),
+            0.6 + 0.19 * to_active + 0.35 * max(to_active - 20, 0),
             2.5 + 0.9 * (r - a) if z > edge else math.inf,
         )
         return max(min(sizes), 0.04 * a) / refinement

@@ -55,8 +55,9 @@ class ReducedSystem:
         self._matrix.setPreallocationCOO(rows.ravel(), columns.flatten())
         self._x, self._b = self._matrix.createVecs()
         self._factor = self._create_factor()
+        self._triangle = PETSc.Mat()
         # PETSc objects that are left to the garbage collector leak when there are several ranks.
-        weakref.finalize(self, _destroy, self._factor, self._matrix, self._x, self._b)
+        weakref.finalize(self, _destroy, self._factor, self._triangle, self._matrix, self._x, self._b)
 
     def expand(self, q: Array) -> Array:
         """Pq."""
@@ -88,6 +89,9 @@ class ReducedSystem:
             diagonal = self._matrix.getDiagonal(self._x)
             diagonal.array[:] += shift * np.abs(diagonal.array)
             self._matrix.setDiagonal(diagonal)
+        if self.package == "cholmod":
+            # Given any other format, PETSc makes CHOLMOD a copy, and leaks it on each failure.
+            self._factor.setOperators(self._matrix.convert("seqsbaij", out=self._triangle))
         try:
             self._factor.setUp()
         except PETSc.Error as error:
