@@ -22,12 +22,12 @@ def runs_done(home):
 
 
 def scaling():
-    """The whole command, start-up and report included, on 600 flaps at the default resolution."""
+    """The whole command, start-up and report included, on 500 flaps at the default resolution."""
     ways = {"1 worker": ([], 1), "2 workers": ([], 2), "2 ranks": (["mpiexec", "-n", 2], 1)}
     seconds = {}
     for way, (launcher, jobs) in ways.items():
         with tempfile.TemporaryDirectory() as home:
-            command = study_in(home, f'model = "flap"\n{SKIN}sampling.runs = 600')
+            command = study_in(home, f'model = "flap"\n{SKIN}sampling.runs = 500')
             seconds[way], _ = timed(*launcher, *command, "-j", jobs)
     rows = ([way, f"{s:.0f}", f"{seconds['1 worker'] / s:.2f}"] for way, s in seconds.items())
     print_table(["On", "Seconds", "Speed-up"], rows)

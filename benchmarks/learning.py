@@ -1,0 +1,60 @@
+"""Learning from few runs, and from measurements, on coarse flaps."""
+
+import numpy as np
+from common import PATTERNS, RESULTS, SKIN, flap_study, print_table, run_parts
+from joblib import Parallel, delayed
+
+import sutura
+from sutura import uq
+from sutura.model import rows_of
+
+ONLY_STRAIN = {"outputs": ["strain"], "mesh_checks": 0}
+
+
+def compare(pattern, seed):
+    """The strain error of 100 Latin-hypercube runs, then of active learning on the way there."""
+
+    def summary(**sampling):
+        sampling |= {"validation": 64, "seed": seed}
+        spec = flap_study(pattern, "coarse", sampling, surrogate=ONLY_STRAIN)
+        return sutura.run_study(spec, RESULTS / f"learn-{pattern}-{seed}", workers=1).summary
+
+    plain = summary(runs=100)["validation"]["strain"]["mean_relative_error"]
+    history = summary(runs=30, target_error=1e-4, budget=100)["learning"]["history"]
+    enough = next((step["runs"] for step in history if step["error"] <= plain), "over 100")
+    return pattern, seed, f"{plain:.2%}", f"{history[-1]['error']:.2%}", enough
+
+
+def active():
+    """Both are judged on the same 64 validation runs."""
+    rows = Parallel(2)(delayed(compare)(p, seed) for p in PATTERNS for seed in (31, 32, 33))
+    print_table(["Pattern", "Seed", "LHS, 100 runs", "Active, 100 runs", "Runs to match LHS"], rows)
+
+
+def trial(folder, truth, strains, seed):
+    study = sutura.open_study(folder)
+    noisy = strains + 0.002 * np.random.default_rng(seed).standard_normal(len(strains))
+    measured = [uq.Measurement("key_strain", noisy, sd=0.002)]
+    known = {"theta": truth["theta"]}
+    posterior = uq.calibrate(study.surrogate, study.inputs, measured, known, seed)
+    intervals = {name: posterior.interval(name) for name in posterior.samples}
+    return [low <= truth[name] <= high for name, (low, high) in intervals.items()]
+
+
+def calibration():
+    """Simulated patients: tissue from the prior, six key strains from the solver, noise of 0.002."""
+    wanted = {"outputs": ["key_strain"], "mesh_checks": 0}
+    spec = flap_study("advancement", "coarse", {"runs": 200, "seed": 1}, surrogate=wanted)
+    folder = sutura.run_study(spec, RESULTS / "calibration").folder
+    flap = sutura.model("flap", resolution="coarse")
+    patients = rows_of(SKIN.from_unit(np.random.default_rng(4).random((60, 5))))
+    inside = Parallel(2)(
+        delayed(trial)(folder, truth, flap(**truth)["key_strain"], seed)
+        for seed, truth in enumerate(patients)
+    )
+    counts = [f"{count} of {len(patients)}" for count in np.sum(inside, axis=0)]
+    print_table(["mu", "k1", "k2", "kappa", "All"], [[*counts, f"{np.mean(inside):.1%}"]])
+
+
+if __name__ == "__main__":
+    run_parts(active, calibration)
