@@ -40,7 +40,13 @@ def errors():
 
     only = {"surrogate": {"outputs": ["strain"], "mesh_checks": 0}}
     rows = [
-        [p, PAPER_ERRORS[p], cell(run(p, 100, **only)), cell(run(p, 100, True, **only)), cell(full_study(p))]
+        [
+            p,
+            PAPER_ERRORS[p],
+            cell(run(p, 100, **only)),
+            cell(run(p, 100, True, **only)),
+            cell(full_study(p)),
+        ]
         for p in PATTERNS
     ]
     print_table(["Pattern", "Paper, 2,000 runs", "100 runs", "100, derivatives", "200 runs"], rows)
@@ -63,7 +69,9 @@ def findings():
         shares = full_study(pattern).surrogate.emulators["strain"].kriging.explained_variance_ratio_
         needed = np.searchsorted(shares.cumsum(), 0.99) + 1
         print(f"  four modes hold {shares[:4].sum():.1%}; 99% takes {needed}")
-        print("  mesh errors:", {k: round(v["mesh"], 4) for k, v in summary["error_budget"].items()})
+        print(
+            "  mesh errors:", {k: round(v["mesh"], 4) for k, v in summary["error_budget"].items()}
+        )
     header = ["Pattern", "Cost", "Paper", "Expected", "Nearly as good", "Worst case"]
     print_table([*header, "Predicted", "Solved"], rows)
 

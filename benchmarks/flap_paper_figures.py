@@ -28,7 +28,9 @@ def draw_all(studies, folder):
     folder.mkdir(exist_ok=True)
     for name, figure in figures.items():
         figure.savefig(drawn := io.BytesIO(), dpi=90)
-        Image.open(drawn).convert("RGB").quantize(256).save(folder / f"flap-{name}.png", optimize=True)
+        Image.open(drawn).convert("RGB").quantize(256).save(
+            folder / f"flap-{name}.png", optimize=True
+        )
 
 
 def skin(ax, domain, values, title, displacement=0, limits=STRAIN, colours="viridis", label=None):
@@ -60,7 +62,9 @@ def modes(studies):
         kriging = study.surrogate.emulators["strain"].kriging
         for k, mode in enumerate(kriging.components_[:4]):
             reach, title = np.quantile(abs(mode), 0.995), f"{pattern}, mode {k + 1}"
-            skin(axes[5 * row + k], study.surrogate.domain, mode, title, 0, (-reach, reach), "RdBu_r")
+            skin(
+                axes[5 * row + k], study.surrogate.domain, mode, title, 0, (-reach, reach), "RdBu_r"
+            )
         shares = 100 * kriging.explained_variance_ratio_.cumsum()[:30]
         axes[5 * row + 4].plot(np.arange(1, 31), shares, ".-")
         axes[5 * row + 4].axhline(99, color=GREY, ls=":")
@@ -72,7 +76,10 @@ def validation(studies):
     figure, axes = panels(12, columns=4, width=2.8, height=2.6)
     for row, (pattern, study) in enumerate(studies.items()):
         runs = study.runs.query("role == 'validation'")
-        true, columns = np.stack(runs.strain), {name: runs[name].to_numpy() for name in study.inputs}
+        true, columns = (
+            np.stack(runs.strain),
+            {name: runs[name].to_numpy() for name in study.inputs},
+        )
         mean, sd = study.surrogate.batch_with_sd(columns, "strain")
         errors = 100 * np.linalg.norm(mean - true, axis=1) / np.linalg.norm(true, axis=1)
         residuals, spread, solved, predicted = axes[4 * row : 4 * row + 4]
@@ -82,7 +89,9 @@ def validation(studies):
         name_axes(spread, "relative L2 error (%)", "runs")
         worst, domain = errors.argmax(), study.surrogate.domain
         skin(solved, domain, true[worst], "worst run, solved")
-        skin(predicted, domain, mean[worst], f"predicted, error {errors[worst]:.1f}%", label="strain")
+        skin(
+            predicted, domain, mean[worst], f"predicted, error {errors[worst]:.1f}%", label="strain"
+        )
     return figure
 
 
@@ -96,7 +105,9 @@ def sensitivity(studies):
             plan.annotate(number, point, (3, 3), textcoords="offset points")
         plan.set(xlim=(-55, 55), ylim=(-40, 40), aspect="equal")
         name_axes(plan, "x (mm)", "y (mm)", pattern)
-        for k, (name, shares) in enumerate(study.summary["sensitivity"]["key_strain"]["total"].items()):
+        for k, (name, shares) in enumerate(
+            study.summary["sensitivity"]["key_strain"]["total"].items()
+        ):
             bars.bar(np.arange(len(shares)) + 0.68 + 0.16 * k, shares, 0.16, label=name)
         bars.set(ylim=(0, 1.05), xticks=range(1, len(shares) + 1))
         name_axes(bars, "key point", "total Sobol index")
@@ -107,7 +118,10 @@ def sensitivity(studies):
 
 def costs(study):
     figure, axes = panels(9, width=3.4, height=2.7)
-    surrogate, flap = study.surrogate, sutura.model("flap", pattern=study.surrogate.fixed["pattern"])
+    surrogate, flap = (
+        study.surrogate,
+        sutura.model("flap", pattern=study.surrogate.fixed["pattern"]),
+    )
     for row, cost in enumerate(COSTS):
         spread, curve, field = axes[3 * row : 3 * row + 3]
         risk = Risk(surrogate, study.inputs.without(["theta"]), cost, 1000, 0.1, seed=0)
@@ -116,9 +130,13 @@ def costs(study):
         name_axes(spread, cost, "scenarios")
         found = uq.optimise(surrogate, study.inputs, ["theta"], cost, ["expected", "worst_case"])
         profile, best = found.profiles["theta"], found.optima["expected"]
-        curve.fill_between(profile.values, *profile.percentiles[[0, 3]], alpha=0.25, label="middle 90%")
+        curve.fill_between(
+            profile.values, *profile.percentiles[[0, 3]], alpha=0.25, label="middle 90%"
+        )
         curve.plot(profile.values, profile.measures["expected"], color=INK, label="expected")
-        curve.plot(profile.values, profile.measures["worst_case"], "--", color=VERMILION, label="worst")
+        curve.plot(
+            profile.values, profile.measures["worst_case"], "--", color=VERMILION, label="worst"
+        )
         curve.plot(best.at["theta"], best.predicted, "o", color=INK)
         curve.set_xticks([*ANGLES, 180])
         name_axes(curve, "theta (degree)", cost)
@@ -150,7 +168,9 @@ def patients(studies):
             normals = {name: uq.normal(mean, mean / 30) for name, mean in means.items()}
             narrow, best = profile(study.inputs.replacing(normals))
             ax.plot(narrow.values, narrow.measures["expected"], color=colour, label=label)
-            ax.fill_between(narrow.values, *narrow.percentiles[[0, 3]], color=colour, alpha=0.25, lw=0)
+            ax.fill_between(
+                narrow.values, *narrow.percentiles[[0, 3]], color=colour, alpha=0.25, lw=0
+            )
             optima.append(best)
         print(pattern, cost, "best angles for whole ranges, middle and soft:", optima)
         ax.set_xticks([*ANGLES, 180])

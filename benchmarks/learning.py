@@ -42,7 +42,7 @@ def trial(folder, truth, strains, seed):
 
 
 def calibration():
-    """Simulated patients: tissue from the prior, six key strains from the solver, noise of 0.002."""
+    """Simulated patients: tissue from the prior, key strains from the solver, noise of 0.002."""
     wanted = {"outputs": ["key_strain"], "mesh_checks": 0}
     spec = flap_study("advancement", "coarse", {"runs": 200, "seed": 1}, surrogate=wanted)
     folder = sutura.run_study(spec, RESULTS / "calibration").folder

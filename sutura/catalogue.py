@@ -1,14 +1,15 @@
 """Finding a model: an installed one by its name, or a user's own by "file.py:name"."""
 
+import ast
 import hashlib
 import inspect
 import sys
 import traceback
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import entry_points
 from math import isfinite
-from modulefinder import ModuleFinder
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -74,13 +75,14 @@ class FunctionModel(Model):
         self.name = getattr(function, "__name__", "function")
         self.__doc__ = inspect.getdoc(function)
         arguments = inspect.signature(function).parameters.values()
-        self._takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
+        self.takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
         named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
         self.parameters = declare(*(_declared(a) for a in arguments if a.kind in named))
+        self.files = [str(a.default) for a in arguments if isinstance(a.default, PathLike)]
         super().__init__(**fixed)
 
     def parameter(self, name: str) -> Parameter:
-        if self._takes_any and name not in self.parameters:
+        if self.takes_any and name not in self.parameters:
             self.parameters = {**self.parameters, name: Undeclared(name, required=True)}
         return super().parameter(name)
 
@@ -102,7 +104,7 @@ def _declared(argument: inspect.Parameter) -> Parameter:
         default if plain else None,
         required=default is argument.empty,
         integer=argument.annotation in (int, "int"),
-        text=argument.annotation in (str, "str") or isinstance(default, str),
+        text=argument.annotation in (str, "str"),
     )
 
 
@@ -122,11 +124,33 @@ def _import_file(path: Path) -> types.ModuleType:
 
 
 def _fingerprint(path: Path) -> str:
-    """A hash of a file, and of the files beside it that it imports."""
-    finder = ModuleFinder(path=[str(path.parent)], excludes=["sutura"])
-    finder.run_script(str(path))
-    files = sorted(filter(None, (vars(module)["__file__"] for module in finder.modules.values())))
-    return hashlib.sha256(b"\0".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]
+    """A hash of a file, and of the files in its folder that it imports, however indirectly."""
+    sources, waiting = {}, [path]
+    while waiting:
+        file = waiting.pop()
+        if file not in sources and file.is_file():
+            sources[file] = file.read_bytes()
+            waiting += _imported_files(sources[file], file, path.parent)
+    return hashlib.sha256(b"\0".join(sources[file] for file in sorted(sources))).hexdigest()[:16]
+
+
+def _imported_files(source: bytes, file: Path, top: Path) -> Iterator[Path]:
+    """Where each import would find its module, if that is under `top`."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except SyntaxError:
+        return
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level = getattr(node, "level", 0)
+            for alias in node.names:
+                place = file.parents[level - 1] if level else top
+                dotted = f"{getattr(node, 'module', '') or ''}.{alias.name}"
+                for part in filter(None, dotted.split(".")):
+                    place /= part
+                    if part == "sutura":
+                        break
+                    yield from (place.with_suffix(".py"), place / "__init__.py")
 
 
 def explain(error: BaseException) -> str:

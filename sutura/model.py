@@ -143,6 +143,8 @@ class Model(ABC):
     Attributes:
         version: Changes whenever the same parameters would give other numbers, so that a study
             never reuses a stale run.
+        files: Files that the outputs depend on, besides any that parameters name.
+        takes_any: Any name is a parameter, as for a function of `**keywords`.
         differentiable: The parameters that `derivatives` accepts.
         caveats: What a reader of any report on this model must know.
     """
@@ -151,6 +153,8 @@ class Model(ABC):
     version: str = "1"
     parameters: Mapping[str, Parameter]
     outputs: Mapping[str, Output] = {}
+    files: Sequence[str] = ()
+    takes_any: bool = False
     differentiable: Collection[str] = ()
     caveats: ClassVar[tuple[str, ...]] = ()
 
@@ -249,6 +253,13 @@ def cell_type(domain: Domain) -> str:
     """meshio's name for a domain's cells: its "cell_type" if it has one, or else a simplex."""
     simplices = {2: "line", 3: "triangle", 4: "tetra", 6: "triangle6", 10: "tetra10"}
     return str(domain.get("cell_type") or simplices[domain["cells"].shape[1]])
+
+
+def as_column(values: Sequence[Any]) -> Array:
+    """Numbers as a numeric array. Anything else stays as it is, where NumPy would convert it."""
+    if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+        return np.array(values)
+    return np.fromiter(values, dtype=object, count=len(values))
 
 
 def rows_of(columns: Columns) -> list[Values]:

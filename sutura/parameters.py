@@ -92,6 +92,10 @@ class Parameter:
             raise InputError(f"{self.name} is {number:g}, but must be a whole number.")
         return int(number) if self.integer else number
 
+    def parse(self, text: str) -> Any:
+        """Like `read`, for a command line or a table, where every value is text."""
+        return self.read(text)
+
     def number(self, value: Any) -> float:
         """A bare number, or a string such as "5.8 kPa", as a finite number in the declared unit."""
         if isinstance(value, str) and (match := _QUANTITY.fullmatch(value.replace("−", "-"))):
@@ -137,15 +141,18 @@ class Parameter:
 class Undeclared(Parameter):
     """An argument of a user's function, which takes numbers, words and lists as they come."""
 
+    def parse(self, text: str) -> Any:
+        if self.text:
+            return text
+        if re.fullmatch(r"[-+]?\d+", text):
+            return int(text)
+        try:
+            number = float(text)
+        except ValueError:
+            return {"true": True, "false": False}.get(text.casefold(), text)
+        return self.read(number)
+
     def read(self, value: Any) -> Any:
-        if isinstance(value, str) and not self.text:
-            match = _QUANTITY.fullmatch(value)
-            if match and not match[2]:
-                value = int(value) if re.fullmatch(r"[-+]?\d+", match[1]) else float(value)
-            elif value.strip().casefold().lstrip("+-") in ("nan", "inf"):
-                value = float(value)
-            else:
-                value = {"true": True, "false": False}.get(value.casefold(), value)
         if isinstance(value, list):
             return [self.read(item) for item in value]
         if isinstance(value, dict):

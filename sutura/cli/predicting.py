@@ -5,13 +5,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sutura.catalogue import load_original
 from sutura.cli.printing import parse_settings, print_result
 from sutura.cli.solving import refuse_file
 from sutura.errors import InputError, located
 from sutura.io.files import to_json
+from sutura.model import as_column
 from sutura.parameters import Values
 from sutura.surrogates.model import Surrogate
 from sutura.surrogates.storage import load_surrogate
@@ -26,7 +25,7 @@ def predict(
     as_json: bool,
 ) -> None:
     surrogate = load_surrogate(folder)
-    given = surrogate.read(parse_settings(settings))
+    given = parse_settings(surrogate, settings)
     values = surrogate.admit(given, extrapolate)
     refuse_file(output)
     if table and output:
@@ -60,7 +59,7 @@ def _predict_table(
         with located(f"{path}, row {row}"):
             surrogate.admit({name: column[index] for name, column in read.items()}, extrapolate)
     rest = surrogate.fixed | given
-    columns = {name: np.array(read.get(name) or [rest[name]] * len(table.rows)) for name in inputs}
+    columns = {name: as_column(read.get(name) or [rest[name]] * len(table.rows)) for name in inputs}
 
     shown = [name for name, output in surrogate.outputs.items() if output.kind != "field"]
     if not shown:

@@ -10,11 +10,11 @@ from rich.table import Table
 from sutura.errors import InputError
 from sutura.io.files import to_json
 from sutura.io.results import describe
-from sutura.model import Result
-from sutura.parameters import with_unit
+from sutura.model import Model, Result
+from sutura.parameters import Values, with_unit
 
 
-def parse_settings(settings: Iterable[str]) -> dict[str, str]:
+def parse_settings(model: Model, settings: Iterable[str]) -> Values:
     values: dict[str, str] = {}
     for setting in settings:
         name, equals, value = (part.strip() for part in setting.partition("="))
@@ -22,7 +22,7 @@ def parse_settings(settings: Iterable[str]) -> dict[str, str]:
             raise InputError(f"--set takes NAME=VALUE, not '{setting}'.")
         if values.setdefault(name, value) != value:
             raise InputError(f"--set gives {name} two values, {values[name]} and {value}.")
-    return values
+    return {name: model.parameter(name).parse(text) for name, text in values.items()}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

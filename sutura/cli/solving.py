@@ -15,10 +15,10 @@ from sutura.study import launcher
 
 def solve(source: str, settings: list[str], folder: Path | None, as_json: bool) -> None:
     comm = launcher.world()
-    given = parse_settings(settings)
     refuse_file(folder)
     with _output_to_stderr():
         model, home = _load(source)
+        given = parse_settings(model, settings)
         values = model.settle(given)
         if comm is not None and hasattr(model, "comm"):
             model.comm = comm

@@ -1,7 +1,7 @@
 """Numbers as people type them: with a decimal point or comma, and perhaps grouped digits."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sutura.errors import InputError
 
@@ -14,24 +14,24 @@ _FORMS = {
 }
 
 
-def decimal_mark(cells: Iterable[str], usual: str | None) -> tuple[str | None, ...]:
-    """The decimal marks that the unambiguous cells use, or else the usual one."""
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that the unambiguous cells use."""
     marks: set[str] = set()
     for cell in cells:
         if ("," in cell and "," not in marks) or ("." in cell and "." not in marks):
             readings = _readings(cell)
             if len(readings) == 1:
                 marks |= set(readings)
-    return tuple(marks) or (usual,)
+    return marks
 
 
-def standard_number(cell: str, marks: tuple[str | None, ...]) -> str:
+def standard_number(cell: str, marks: Collection[str]) -> str:
     """The cell with its leading number, if it has one, rewritten as Python reads it."""
     readings = _readings(cell)
     if len(set(readings.values())) <= 1:
         return next(iter(readings.values()), cell)
-    if len(marks) == 1 and marks[0]:
-        return readings[marks[0]]
+    if len(marks) == 1 or not (marks or "," in cell):
+        return readings[next(iter(marks), ".")]
     raise InputError(
         f"'{cell}' could be {' or '.join(readings.values())}. "
         "Use one decimal mark throughout, and no mark between thousands."

@@ -16,10 +16,11 @@ import pandas as pd
 
 from sutura.errors import InputError, located, unknown
 from sutura.io.files import require_file
-from sutura.io.numbers import decimal_mark, standard_number
+from sutura.io.numbers import decimal_marks, standard_number
 from sutura.parameters import Parameter, Undeclared
 
 MAX_ROWS = 1_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PREAMBLE = 50  # The header must be within this many rows of the top.
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d{3}\b))*(?:[eE][-+−]?\d+)?")
@@ -42,7 +43,7 @@ class Table:
     columns: dict[str, list[str]]
     units: dict[str, str]
     rows: list[int]
-    marks: tuple[str | None, ...]
+    marks: set[str]
 
     def cells(self, name: str) -> list[str]:
         if name not in self.columns:
@@ -64,10 +65,13 @@ class Table:
         filled = [cell for cell in self.cells(name) if cell.casefold() not in BLANKS]
         return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
 
-    def labels(self, used: Collection[str], absent: Collection[str]) -> dict[str, list[str]]:
+    def labels(
+        self, used: Collection[str], absent: Collection[str], numbers: bool = False
+    ) -> dict[str, list[str]]:
         """The columns not `used`, which must be text or row numbers, and not misspelt inputs.
 
-        Otherwise an input under the wrong heading would silently take its default.
+        Otherwise an input under the wrong heading would silently take its default. With
+        `numbers`, only the spelling is checked.
         """
         spare = {name: cells for name, cells in self.columns.items() if name not in used}
         for name, cells in spare.items():
@@ -75,14 +79,15 @@ class Table:
                 str(int(cells[0]) + i) for i in range(len(cells))
             ]
             misspelt = get_close_matches(name.casefold(), absent, cutoff=0.75)
-            if misspelt or (absent and self.is_numeric(name) and not counts):
+            if misspelt or (absent and not (numbers or counts) and self.is_numeric(name)):
                 raise InputError(
                     f"{self.path}: {unknown('column', name, absent)} Rename or remove it."
                 )
         return spare
 
     def _value(self, parameter: Parameter, cell: str, allow_blank: bool) -> Any:
-        if cell.casefold() in BLANKS - {choice.casefold() for choice in parameter.choices}:
+        words = {"none"} if isinstance(parameter, Undeclared) else set(parameter.choices)
+        if cell.casefold() in BLANKS - {word.casefold() for word in words}:
             if allow_blank:
                 return None
             raise InputError(f"{parameter.name} has no value.")
@@ -92,7 +97,7 @@ class Table:
         unit = "" if isinstance(parameter, Undeclared) else self.units.get(parameter.name)
         if unit and re.fullmatch(r"[-+\d.eE]+", number):
             number = f"{number} {unit}"
-        return parameter.read(number)
+        return parameter.parse(number)
 
 
 def read_table(path: Path, names: Collection[str], any_header: bool = False) -> Table:
@@ -137,7 +142,9 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
     body = [(number, cells) for number, cells in body if cells != header and _is_data(cells)]
     if source == " " and header[0] == "#" and body and len(body[0][1]) < len(header):
         header = header[1:]  # As NumPy and gnuplot write it
-    return _tabulate(path, [heading(cell) for cell in header], body, source)
+    # Of two headings that differ only in case, such as d and D, the one spelt as asked is meant.
+    headings = [(c, "") if c != heading(c)[0] in header else heading(c) for c in header]
+    return _tabulate(path, headings, body, source)
 
 
 def _block_of_numbers(top: Rows) -> Rows:
@@ -169,9 +176,9 @@ def _tabulate(path: Path, headings: list[tuple[str, str]], body: Rows, source: s
         for i, name in enumerate(names)
         if name
     }
-    # With semicolons, "1.234" is as likely a thousand as it is about one.
-    usual = None if source == ";" else "."
-    marks = (".",) if _is_workbook(path) else decimal_mark(chain(*columns.values()), usual)
+    marks = set() if _is_workbook(path) else decimal_marks(chain(*columns.values()))
+    if source == ";" and not marks:
+        marks = {".", ","}  # Here, "1.234" is as likely a thousand as it is about one.
     return Table(path, columns, dict(headings), [number for number, _ in body], marks)
 
 
@@ -198,7 +205,7 @@ def _filled(rows: Iterable[Iterable[Any]]) -> Iterator[tuple[int, list[str]]]:
 
 
 def _splittings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
-    text = str(charset_normalizer.from_path(path).best() or "")
+    text = str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best() or "")
     if "\0" in text or (not text and path.stat().st_size > 3):
         raise InputError(f"{path}: this is not a text table. Save it as CSV or as .xlsx.")
 

@@ -23,9 +23,9 @@ def propagation_section(
     paragraph = "By quasi-random sampling of the surrogate, whose own error is given below."
     if transforms:
         paragraph = (
-            "By the unscented transform. Means and standard deviations are weighted sums over its "
-            "runs; quantiles and densities come from a quadratic fitted to them, which is least "
-            "reliable in the tails."
+            "By the unscented transform. Quantiles and densities come from a quadratic fitted to "
+            "its runs. That suits a smooth output of narrow inputs, and is least reliable in the "
+            "tails."
         )
     tables, pictures = [], []
     quantiles = {name: spread.quantiles for name, spread in spreads.items()}

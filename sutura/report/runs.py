@@ -15,7 +15,7 @@ _MOST_INPUTS, _MOST_OUTPUTS = 6, 4
 
 
 def problem_section(reason: str) -> Section:
-    return Section("No analysis", lead=f"The analyses could not be made: {reason}", rank=0)
+    return Section("Not delivered", lead=f"Part of the study could not be done: {reason}", rank=0)
 
 
 def result_sections(result: Result, title: str, inputs: Sequence[str]) -> list[Section]:

@@ -149,8 +149,8 @@ def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
     table = Table(
         "Relative errors by source. Mesh is the mean change when a few runs are solved again at "
         "half the cell size, which somewhat understates it. Truncation and the Gaussian process "
-        "together make the validation error. Sampling is the standard error of a mean over scenarios. "
-        "A dash marks what was not estimated.",
+        "together make the validation error. Sampling is the standard error of a mean over "
+        "scenarios. A dash marks what was not estimated.",
         ["Output", *_SOURCES.values()],
         rows,
     )

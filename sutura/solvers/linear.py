@@ -57,7 +57,9 @@ class ReducedSystem:
         self._factor = self._create_factor()
         self._triangle = PETSc.Mat()
         # PETSc objects that are left to the garbage collector leak when there are several ranks.
-        weakref.finalize(self, _destroy, self._factor, self._triangle, self._matrix, self._x, self._b)
+        weakref.finalize(
+            self, _destroy, self._factor, self._triangle, self._matrix, self._x, self._b
+        )
 
     def expand(self, q: Array) -> Array:
         """Pq."""

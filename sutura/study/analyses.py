@@ -45,6 +45,9 @@ def analysis_of_variance(context: Context) -> Finding | None:
         emulator, _, scale = context.surrogate.encode(columns, name)
         predicted = emulator.restore(emulator.kriging.leave_one_out()[0], scale)
         solved = stack(context.ledger, runs, emulator.output)
+        if not len(emulator.kriging.components_):
+            context.plan.notes.append(f"{name} does not vary, so it has no analysis of variance.")
+            continue
         with located(f"[anova] {name}"):
             tables[name] = {"runs": anova(columns, solved), "surrogate": anova(columns, predicted)}
     summary = {

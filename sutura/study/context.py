@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sutura.errors import RunFailed
 from sutura.model import Output, Result
 from sutura.parameters import Values
 from sutura.report.document import Section
@@ -79,6 +80,8 @@ class Context:
 
     def inputs_for(self, section: Narrowed) -> Inputs:
         inputs = self.plan.inputs
-        if section.posterior and self.posterior:
+        if section.posterior:
+            if self.posterior is None:
+                raise RunFailed("an analysis needs the posterior, which was not found.")
             inputs = inputs.replacing(self.posterior.distributions())
         return narrowed(inputs, section.inputs, self.plan.model)

@@ -1,6 +1,7 @@
 """Runs made elsewhere: a `[data]` table, read as if Sutura had made them."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from sutura.errors import InputError, located
+from sutura.io.files import to_json
 from sutura.io.series import SUFFIXES, read_output
 from sutura.io.tables import BLANKS, Table, read_table
 from sutura.model import Array, Model, Output, Solution, declare
 from sutura.parameters import Parameter, Values
 from sutura.study.runs import Outcome, outcome_of
 from sutura.study.schema import Data
+
+_MEASURE = re.compile(r"[-+−]?[.,]?\d[\d.,'’eE+−-]*([\s°%].*)?")  # "5 kPa", but not "316L"
 
 
 class External(Model):
@@ -75,7 +79,7 @@ def _number(table: Table, name: str) -> Parameter:
 def _parameter(table: Table, name: str) -> Parameter:
     """A column of numbers, with or without units, or else of words."""
     cells = [cell for cell in table.cells(name) if cell.casefold() not in BLANKS - {"none"}]
-    if 2 * sum(cell.lstrip("+-−.,")[:1].isdigit() for cell in cells) >= len(cells):
+    if 2 * sum(bool(_MEASURE.fullmatch(cell)) for cell in cells) >= len(cells):
         return _number(table, name)
     words = {cell.casefold(): cell for cell in reversed(cells)}
     if len(words) > 50:
@@ -89,7 +93,10 @@ def _outcome(table: Table, names: list[str], numbers: dict[str, list[Any]], inde
     for name in names:
         cell = table.columns[name][index]
         if cell.casefold() in BLANKS:
-            return Outcome(0, reason=f"{name} is missing from the table.")
+            known = {
+                key: cells[index] for key, cells in numbers.items() if cells[index] is not None
+            }
+            return Outcome(0, f"{name} is missing from the table.", to_json(known))
         if name in numbers:
             values[name] = numbers[name][index]
             outputs[name] = Output(name, unit=table.units[name])

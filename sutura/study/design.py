@@ -93,26 +93,32 @@ def tabled(spec: StudyFile, model: Model, path: Path) -> tuple[list[Values], lis
     """The rows of a design table, and the labels in its other columns."""
     names = [*spec.inputs, *model.parameters]
     table = read_table(path, names, any_header=not names)
-    if not model.parameters:  # A function of **keywords takes whatever the table has.
+    if model.takes_any:
         names = list(table.columns)
     used = [name for name in table.columns if name in names]
     for name in set(used) & set(spec.parameters):
         raise InputError(f"{name} is both fixed in [parameters] and a column of {path.name}.")
     columns = [table.values(model.parameter(name)) for name in dict.fromkeys([*used, *spec.inputs])]
     absent = [name for name in model.parameters if name not in (*used, *spec.parameters)]
-    labels = table.labels(used, absent=[] if spec.inputs else absent)
+    labels = table.labels(used, absent, numbers=bool(spec.inputs))
     rows = [dict(zip(used, row, strict=True)) for row in zip(*columns, strict=True)]
     return rows, [{name: cells[i] for name, cells in labels.items()} for i in range(len(rows))]
 
 
-def implied_inputs(rows: Iterable[Values], given: Mapping[str, Input]) -> dict[str, Input]:
+def implied_inputs(
+    rows: Iterable[Values], given: Mapping[str, Input], model: Model
+) -> dict[str, Input]:
     """For a table's columns that have no distribution: uniform over the values that they take."""
     implied = {}
     for name, column in columns_of(rows).items():
         distinct = list(dict.fromkeys(column))
         if name in given:
             implied[name] = given[name]
-        elif len(distinct) == 1 or any(isinstance(value, str | bool) for value in distinct):
+        elif (
+            len(distinct) == 1
+            or model.parameter(name).integer
+            or any(isinstance(value, str | bool) for value in distinct)
+        ):
             implied[name] = Input(values=distinct)
         else:
             implied[name] = Input(uniform=[min(distinct), max(distinct)])

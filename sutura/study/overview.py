@@ -40,7 +40,7 @@ def overview(context: Context) -> Finding:
             plan.model,
             {name: distribution.description for name, distribution in plan.inputs.items()},
             inputs=pd.DataFrame(columns_of(plan, shown)),
-            outputs=pd.DataFrame([run.scalars for run in shown]),
+            outputs=pd.DataFrame([{} if run.reason else run.scalars for run in shown]),
             declared=context.outputs if counts["done"] else {},
         )
     ]
@@ -72,7 +72,7 @@ def _failures(plan: Plan, runs: list[Run], failed: list[Run]) -> dict[str, Any]:
     sides = [
         f"{name} is {' or '.join(where[name])}"
         if there[name].dtype == object
-        else f"{name} is from {where[name][0]:.4g} to {where[name][1]:.4g}"
+        else f"{name} is {' to '.join(dict.fromkeys(f'{end:.4g}' for end in where[name]))}"
         for name in order[:3]
     ]
     boxed = np.all([inside[name] for name in order[:3]], axis=0).sum()
@@ -80,7 +80,8 @@ def _failures(plan: Plan, runs: list[Run], failed: list[Run]) -> dict[str, Any]:
         "reasons": dict(Counter(run.reason for run in failed).most_common(10)),
         "where": {name: where[name] for name in order},
         "statement": f"{len(failed):,} of {len(runs):,} runs failed, all where "
-        f"{' and '.join(sides)}; that region holds {boxed:,} of the runs.",
+        f"{' and '.join(sides)}; that region holds {boxed:,} of the runs."
+        + (" Failed runs are tried again only with --retry-failed." * (not plan.imported)),
     }
 
 

@@ -101,7 +101,7 @@ def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
     labels: Iterable[Any] = ()
     if sampling.table:
         rows, labels = design.tabled(spec, model, folder / sampling.table)
-        inputs = design.implied_inputs(rows, inputs)
+        inputs = design.implied_inputs(rows, inputs, model)
     spec = spec.model_copy(update={"parameters": model.fixed, "inputs": inputs})
     plan = Plan(name, spec, folder, model, joint_distribution(spec))
     with located("[sampling]"):
@@ -130,11 +130,15 @@ def _imported(name: str, spec: StudyFile, folder: Path) -> Plan:
     ):
         raise InputError("[data] cannot go with target_error, derivatives or the method unscented.")
     model, runs, notes = import_runs(spec.data, folder)
-    inputs = design.implied_inputs((run.values for run in runs), in_model_units(spec.inputs, model))
-    for key, entry in list(inputs.items()):
-        if entry.values and len(entry.values) == 1:
-            model.fixed[key] = inputs.pop(key).values[0]  # type: ignore[index]
-            notes.append(f"{key} is {model.fixed[key]} in every row, so it is held fixed.")
+    done = [run.values for run in runs if not run.outcome.reason]
+    if not done:
+        raise InputError(f"[data]: no row is complete; in the first, {runs[0].outcome.reason}")
+    inputs = design.implied_inputs(done, in_model_units(spec.inputs, model), model)
+    for key, column in design.columns_of(done).items():
+        if len(set(column)) == 1 and inputs[key].values == column[:1]:
+            model.fixed[key] = column[0]
+            del inputs[key]
+            notes.append(f"{key} is {column[0]} in every row, so it is held fixed.")
     if not inputs:
         raise InputError("[data]: no input varies from row to row.")
     if assumed := [key for key in inputs if key not in spec.inputs]:

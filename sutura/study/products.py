@@ -40,12 +40,12 @@ def claim(folder: Path, plan: Plan) -> Iterator[None]:
         lock.release()
 
 
-def clear_products(folder: Path) -> None:
+def clear_products(folder: Path, keep: str = "") -> None:
     """Remove an earlier study's findings, so that none can pass for this one's."""
     with suppress(OSError, ValueError, KeyError):
         for name in json.loads((folder / "summary.json").read_bytes())["figures"]:
             (folder / "figures" / Path(name).name).unlink(missing_ok=True)
-    for name in _FILES:
+    for name in set(_FILES) - {keep}:
         (folder / name).unlink(missing_ok=True)
 
 

@@ -73,7 +73,8 @@ def check_requests(plan: Plan) -> None:
         check_outputs(plan, plan.model.outputs)
     with located(plan.name):
         if _needing_surrogate(spec):
-            training = [run for run in plan.runs if run.role == "design"]
+            lacking = {key for key, outcome in plan.imported.items() if outcome.reason}
+            training = [run for run in plan.runs if run.role == "design" and run.key not in lacking]
             check_training_size(len({run.key for run in training}), len(plan.inputs))
             rows_each = 1 + len(plan.inputs) * spec.sampling.derivatives
             if rows_each * max(len(training), spec.sampling.budget or 0) > MAX_TRAINING_ROWS:

@@ -83,6 +83,7 @@ class Keys:
     def __init__(self, model: Model, folder: Path) -> None:
         self._model, self._folder = [model.name, model.version], folder
         self._files: dict[str, str | None] = {}
+        self._model += [self._digest(file) or "" for file in model.files]
 
     def __call__(self, task: Task) -> str:
         values = task.values

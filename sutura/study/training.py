@@ -87,6 +87,8 @@ def train(plan: Plan, ledger: Ledger, training: list[Run], held_out: list[Run]) 
         validations[name] = validate(values[tested], mean, sd)
         truncation[name] = _truncation_error(kriging, Y[tested][:200])
 
+    if not emulators:
+        raise InputError(f"no output can have a surrogate. {notes[0]}")
     surrogate.outputs = {name: emulator.output for name, emulator in emulators.items()}
     if any(output.kind in ("field", "curve") for output in surrogate.outputs.values()):
         surrogate.domain = domain
@@ -97,8 +99,8 @@ def columns_of(plan: Plan, runs: Sequence[Run]) -> Columns:
     columns = {}
     for name, distribution in plan.inputs.items():
         words = isinstance(distribution, Discrete) and not distribution.numeric
-        columns[name] = np.empty(len(runs), dtype=object if words else float)
-        columns[name][:] = [run.parameters[name] for run in runs]
+        values = (run.parameters[name] for run in runs)
+        columns[name] = np.fromiter(values, object if words else float, len(runs))
     return columns
 
 
@@ -125,6 +127,8 @@ def stack(ledger: Ledger, runs: Sequence[Run], output: Output) -> Array:
     stacked = None
     for index, (run, values) in enumerate(zip(runs, ledger.outputs(runs), strict=True)):
         value = values[name]
+        if not value.size:
+            raise Incomparable(f"{name} is empty.")
         if domains and value.ndim == 1:
             value = np.interp(first[output.over], domains[run.layout], value)
         stacked = np.empty((len(runs), *value.shape)) if stacked is None else stacked

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
@@ -24,7 +25,7 @@ from sutura.study.overview import illustration, overview
 from sutura.study.plan import Plan, Source, make_plan
 from sutura.study.runs import Job
 from sutura.study.sweep import Pool, Sweeper
-from sutura.study.training import train
+from sutura.study.training import columns_of, train
 from sutura.surrogates.storage import describe_parameter, save_surrogate
 from sutura.uq.learning import most_useful
 
@@ -108,24 +109,36 @@ def _conduct(context: Context, folder: Path) -> None:
         context.sweeper.settled.update(plan.imported)
     context.finished = context.make(plan.runs, "Solving")
 
-    findings: list[Finding | None] = []
-    problem = None
-    try:
-        if not any(run.status == "done" for run in context.finished.values()):
-            raise RunFailed(
-                f"every run failed. The first: {context.finished[plan.runs[0].key].reason}"
+    write_whole(folder / "runs.csv", to_csv(Study(folder).table()))
+
+    findings, problems = [], []
+    for step in (_require_runs, _learn, *_ANALYSES):
+        try:
+            findings.append(step(context))
+        except (InputError, RunFailed) as error:
+            # The runs, and the other analyses, are still worth their report.
+            problems.append(error)
+            findings.append(
+                Finding(
+                    {"errors": {step.__name__: str(error)}}, [report.problem_section(str(error))]
+                )
             )
-        requests.check_outputs(plan, context.outputs)
-        if requests.surrogate_outputs(plan.spec, context.outputs):
-            findings.append(_learn(context))
-        findings[:0] = [analysis(context) for analysis in _ANALYSES]
-    except (InputError, RunFailed) as error:
-        # The runs are still worth their table and their report.
-        problem = error
-        findings = [Finding({"error": str(error)}, [report.problem_section(str(error))])]
+            if step not in _ANALYSES:
+                break
     _publish(context, folder, [finding for finding in (*findings, overview(context)) if finding])
-    if problem:
-        raise problem
+    if problems:
+        raise problems[0]
+
+
+def _require_runs(context: Context) -> Finding | None:
+    if not any(run.status == "done" for run in context.finished.values()):
+        reason = context.finished[context.plan.runs[0].key].reason
+        raise RunFailed(
+            f"every run failed. The first: {reason} (Failed runs are tried again only with "
+            "--retry-failed.)"
+        )
+    requests.check_outputs(context.plan, context.outputs)
+    return None
 
 
 def _description(plan: Plan) -> dict[str, Any]:
@@ -145,6 +158,8 @@ def _record_design(context: Context) -> None:
 def _learn(context: Context) -> Finding | None:
     """Train the surrogate. Given a target error, add the most useful runs until it is met."""
     plan, sampling = context.plan, context.plan.spec.sampling
+    if not requests.surrogate_outputs(plan.spec, context.outputs):
+        return None
     history = []
     while True:
         training = context.done("design", "learning")
@@ -161,7 +176,10 @@ def _learn(context: Context) -> Finding | None:
         if not short or made >= sampling.budget:
             break
         count, seed = min(sampling.batch, sampling.budget - made), sampling.seed + made
-        chosen = most_useful(trained.surrogate, plan.inputs, short, count, seed)
+        runs = list(context.finished.values())
+        failed = np.array([run.status != "done" for run in runs])
+        tried = (columns_of(plan, runs), failed) if failed.any() else None
+        chosen = most_useful(trained.surrogate, plan.inputs, short, count, seed, tried)
         batch = [plan.planned(row, "learning") for row in rows_of(chosen)]
         plan.runs += batch
         _record_design(context)
@@ -173,8 +191,9 @@ def _learn(context: Context) -> Finding | None:
 
 
 def _publish(context: Context, folder: Path, findings: list[Finding]) -> None:
-    products.clear_products(folder)
-    write_whole(folder / "runs.csv", to_csv(Study(folder).table()))
+    products.clear_products(folder, keep="runs.csv")
+    if any(run.role == "learning" for run in context.plan.runs):
+        write_whole(folder / "runs.csv", to_csv(Study(folder).table()))
     if context.trained:
         save_surrogate(context.surrogate, folder)
     if context.posterior:

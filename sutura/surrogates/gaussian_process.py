@@ -24,6 +24,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         length_scales: In the units of X. By default, the most likely ones.
         nugget: The variance of the noise, as a fraction of the process's. By default, fitted.
         block: The rows come in groups of this many from one run, and are left out together.
+        keep_factor: Hold rows² numbers in memory, or else compute them whenever an sd is wanted.
     """
 
     def __init__(
@@ -32,11 +33,13 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         length_scales: Any = None,
         nugget: float | None = None,
         block: int = 1,
+        keep_factor: bool = True,
     ) -> None:
         self.kernel = kernel
         self.length_scales = length_scales
         self.nugget = nugget
         self.block = block
+        self.keep_factor = keep_factor
 
     def fit(self, X: Array, y: Array) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=float)
@@ -76,13 +79,14 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """`predict`, without checking X."""
         Z = (X - self.centre_) / self.length_scales_
         mean, unexplained = np.empty((len(Z), *self.weights_.shape[1:])), np.empty(len(Z))
+        W = self._whitener() if return_std else np.empty(0)
         rows = max(64, _BLOCK // len(self.points_))
         for start in range(0, len(Z), rows):
             block = slice(start, start + rows)
             k, _ = KERNELS[self.kernel](squared_distances(Z[block], self.points_), False)
             mean[block] = k @ self.weights_ + self.mean_
             if return_std:
-                unexplained[block] = 1 - ((k @ self._whitener().T) ** 2).sum(axis=1)
+                unexplained[block] = 1 - ((k @ W.T) ** 2).sum(axis=1)
         if not return_std:
             return mean
         fraction = np.maximum(unexplained, 0) + self.nugget_
@@ -109,9 +113,10 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return np.einsum("ij,ij...->i...", first, weights), sd
 
     def _whitener(self) -> Array:
-        """Of size rows², so it is not saved, and is computed again only if an sd is wanted."""
+        """Too large to save, so a process that is loaded computes it on first need."""
         cache = self.__dict__.setdefault("_cache", {})
-        if "whitener" not in cache:
-            squared = squared_distances(self.points_, self.points_)
-            cache["whitener"] = whitener(KERNELS[self.kernel](squared, False)[0], self.nugget_)
-        return cache["whitener"]
+        if "whitener" in cache:
+            return cache["whitener"]
+        squared = squared_distances(self.points_, self.points_)
+        W = whitener(KERNELS[self.kernel](squared, False)[0], self.nugget_)
+        return cache.setdefault("whitener", W) if self.keep_factor else W

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
@@ -14,7 +14,7 @@ from sutura.surrogates.gaussian_process import GaussianProcess
 from sutura.surrogates.pca import principal_components
 from sutura.surrogates.slopes import extrapolated, with_neighbours
 
-_MOST_COMPONENTS = 300
+_MOST_COMPONENTS, _FACTOR_BYTES = 300, 2e9
 _NEGLIGIBLE = 1e-6  # The share of variance that cross-validation need not consider keeping
 
 
@@ -74,12 +74,13 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         wanted = np.searchsorted(np.cumsum(shares), (self.variance or 1 - _NEGLIGIBLE) - 1e-12) + 1
         scores = centred @ components[:wanted].T
         edges = _bands(scores.shape[1])
+        fits_in_memory = 8 * len(X) ** 2 * (len(edges) - 1) <= _FACTOR_BYTES
+        process = GaussianProcess(self.kernel, block=block, keep_factor=fits_in_memory)
         # For small matrices, threads only queue for the interpreter.
         parallel = Parallel(self.n_jobs if len(X) >= 150 else 1, prefer="threads")
         with threadpool_limits(1):
             self.processes_ = parallel(
-                delayed(_fit_band)(self.kernel, X, scores[:, a:b], block)
-                for a, b in pairwise(edges)
+                delayed(_fit_band)(clone(process), X, scores[:, a:b]) for a, b in pairwise(edges)
             )
         scores, centred = scores[::block], centred[::block]
         if self.variance is None and len(edges) > 2:
@@ -158,9 +159,9 @@ def _bands(components: int) -> list[int]:
     return edges
 
 
-def _fit_band(kernel: str, X: Array, scores: Array, block: int) -> GaussianProcess:
+def _fit_band(process: GaussianProcess, X: Array, scores: Array) -> GaussianProcess:
     with threadpool_limits(1, "openmp"):  # This limit holds for one thread only.
-        return GaussianProcess(kernel, block=block).fit(X, scores)
+        return process.fit(X, scores)
 
 
 def _useful_bands(processes: list[GaussianProcess], scores: Array, centred: Array) -> int:

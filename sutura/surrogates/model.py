@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sutura.errors import InputError, unknown
-from sutura.model import Array, Columns, Domain, Model, Output, Result, Solution
+from sutura.model import Array, Columns, Domain, Model, Output, Result, Solution, as_column
 from sutura.parameters import Parameter, Values, with_unit
 from sutura.surrogates.features import Features
 from sutura.surrogates.kriging import PCAKriging
@@ -87,9 +87,7 @@ class Surrogate(Model):
         return self.fixed | given
 
     def solve(self, values: Values) -> Solution:
-        columns = {name: np.empty(1, dtype=object) for name in (*self.ranges, *self.choices)}
-        for name, column in columns.items():
-            column[0] = values[name]
+        columns = {name: as_column([values[name]]) for name in (*self.ranges, *self.choices)}
         outputs, sd = {}, {}
         for name in self.outputs:
             (outputs[name],), (spread,) = self.batch_with_sd(columns, name)
@@ -117,7 +115,11 @@ class Surrogate(Model):
             raise unknown("output of the surrogate,", output, self.emulators)
         runs = len(next(iter(columns.values())))
         varied = (*self.ranges, *self.choices)
-        defaults = {name: np.full(runs, self.fixed[name]) for name in varied if name not in columns}
+        defaults = {
+            name: as_column([self.fixed[name]]).repeat(runs)
+            for name in varied
+            if name not in columns
+        }
         return self.emulators[output], *self.emulators[output].features(
             {**self.fixed, **defaults, **columns}
         )

@@ -23,8 +23,9 @@ def anova(columns: Columns, values: Array) -> pd.DataFrame:
     y = values.reshape(len(values), -1).mean(axis=1)
     if np.ptp(y) <= 1e-12 * np.abs(y).max():
         raise InputError("the output does not vary, so it has no variance to analyse.")
+    varied = [name for name in columns if len(set(map(str, columns[name]))) > 1]
     # A formula is code, so users' names stay out of it.
-    names = {f"x{i}": name for i, name in enumerate(columns)}
+    names = {f"x{i}": name for i, name in enumerate(varied)}
     frame = pd.DataFrame({"y": (y - y.mean()) / y.std()})
     for symbol, name in names.items():
         x = np.asarray(columns[name])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from sutura.errors import InputError
-from sutura.model import Array
+from sutura.model import Array, as_column
 
 TAIL = 1e-4  # Where a distribution has no end, its range stops at this quantile.
 
@@ -34,6 +34,10 @@ class Continuous:
         if not self.kept > 1e-6:
             raise InputError(f"its bounds leave next to nothing of {self.description}.")
 
+    @property
+    def is_normal(self) -> bool:
+        return self.law.dist.name == "norm" and self.kept == 1
+
     @cached_property
     def kept(self) -> float:
         """The probability between the cuts."""
@@ -41,8 +45,9 @@ class Continuous:
 
     @cached_property
     def range(self) -> tuple[float, float]:
-        stated = [self.lower > self.law.support()[0], math.isfinite(self.upper)]
-        stated[0] |= math.isfinite(self.law.support()[1])  # A uniform law has both its ends.
+        # A cut far out in a tail, such as "above zero", says nothing of where the values lie.
+        stated = np.array([self.law.cdf(self.lower), self.law.sf(self.upper)]) > TAIL / 100
+        stated |= math.isfinite(self.law.support()[1])  # A uniform law has both its ends.
         low, high = np.where(stated, self._cuts, self.quantile(np.array([TAIL, 1 - TAIL])))
         return float(low), float(high)
 
@@ -84,10 +89,9 @@ class Discrete:
         return min(self.values), max(self.values)
 
     def quantile(self, probability: Array) -> Array:
-        values = np.empty(len(self.values), dtype=object)
-        values[:] = self.values
+        values = as_column(self.values)
         index = np.minimum((np.asarray(probability) * len(values)).astype(int), len(values) - 1)
-        return (np.array(self.values) if self.numeric else values)[index]
+        return values[index]
 
 
 Distribution = Continuous | Discrete

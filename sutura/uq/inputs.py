@@ -84,8 +84,9 @@ class Inputs(Mapping[str, Distribution]):
         )
 
     def replacing(self, distributions: Mapping[str, Distribution]) -> "Inputs":
-        """With other distributions for some inputs, which lose their correlations."""
-        return Inputs({**self, **distributions}, self.without(distributions).correlations)
+        """With other distributions for some inputs. A joint sample brings its own correlations."""
+        joint = [name for name, d in distributions.items() if isinstance(d, Discrete) and d.joint]
+        return Inputs({**self, **distributions}, self.without(joint).correlations)
 
     def within(self, model: Model) -> "Inputs":
         """With unbounded tails cut off where the model's parameters end."""

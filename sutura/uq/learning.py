@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
 
-from sutura.model import Columns
+from sutura.model import Array, Columns
 from sutura.surrogates.model import Surrogate
 from sutura.uq.inputs import Inputs
 
@@ -12,14 +14,29 @@ _CANDIDATES = 1024
 
 
 def most_useful(
-    surrogate: Surrogate, inputs: Inputs, outputs: Sequence[str], count: int, seed: int
+    surrogate: Surrogate,
+    inputs: Inputs,
+    outputs: Sequence[str],
+    count: int,
+    seed: int,
+    tried: tuple[Columns, Array] | None = None,
 ) -> Columns:
     """Pick runs one by one, each to remove the most relative variance over all likely inputs.
 
     A Gaussian process's variance does not depend on the values observed, so a whole batch can be
     chosen before any of it is run.
+
+    Args:
+        tried: The runs so far, and which of them failed. Near those, the variance would never fall.
     """
     candidates = inputs.sample(max(_CANDIDATES, 2 * count), seed)
+    if tried:
+        likely = _likely_to_succeed(candidates, *tried)
+        candidates = (
+            {name: x[likely] for name, x in candidates.items()}
+            if likely.sum() >= count
+            else candidates
+        )
     bands = []
     for name in outputs:
         emulator, X, _ = surrogate.encode(candidates, name)
@@ -41,3 +58,11 @@ def most_useful(
         for _, C in bands:
             C -= np.outer(C[best], C[best] / (max(C[best, best], 0) + 1e-12))
     return {name: column[chosen] for name, column in candidates.items()}
+
+
+def _likely_to_succeed(candidates: Columns, tried: Columns, failed: Array) -> Array:
+    """Whether the run nearest to each candidate succeeded."""
+    both = pd.DataFrame({name: np.concatenate([tried[name], candidates[name]]) for name in tried})
+    both = both.apply(lambda column: column.map(str) if column.dtype == object else column)
+    places = pd.get_dummies(both, dtype=float).rank(pct=True).to_numpy()
+    return ~failed[KDTree(places[: len(failed)]).query(places[len(failed) :])[1]]

@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from scipy.spatial import KDTree
 
 from sutura.errors import InputError, located
-from sutura.model import Array, Columns, Domain, Model, Output, rows_of
+from sutura.model import Array, Columns, Domain, Model, Output, as_column, rows_of
 from sutura.parameters import Values
 from sutura.surrogates.model import Surrogate
 
@@ -99,7 +99,10 @@ class Likelihood:
 
     def _with_known(self, columns: Columns) -> Columns:
         runs = len(next(iter(columns.values())))
-        return {**{name: np.full(runs, value) for name, value in self.known.items()}, **columns}
+        return {
+            **{name: as_column([value] * runs) for name, value in self.known.items()},
+            **columns,
+        }
 
 
 def _numbers(given: Any, flat: bool = True) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sutura.errors import unknown
-from sutura.model import Array, Columns, Model, rows_of
+from sutura.model import Array, Columns, Model, as_column, rows_of
 from sutura.parameters import Values
 from sutura.uq.designs import grid
 from sutura.uq.distributions import Continuous, Distribution, choice, uniform
@@ -88,9 +88,9 @@ def optimise(
     scores = {measure: risk.measure(measure, candidates, costs) for measure in measures}
 
     def line(at: Values, name: str) -> Columns:
-        return {key: np.repeat([value], len(axes[name])) for key, value in at.items()} | {
-            name: axes[name]
-        }
+        return {
+            key: np.repeat(as_column([value]), len(axes[name])) for key, value in at.items()
+        } | {name: axes[name]}
 
     optima = {}
     for measure, score in scores.items():
@@ -126,7 +126,7 @@ def _evenly(distribution: Distribution) -> Distribution:
 
 
 def _one(values: Values) -> Columns:
-    return {name: np.array([value]) for name, value in values.items()}
+    return {name: as_column([value]) for name, value in values.items()}
 
 
 def _polish(

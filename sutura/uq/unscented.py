@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from sutura.errors import InputError, located
 from sutura.model import Array, Columns, Model, rows_of
 from sutura.uq.designs import sobol
-from sutura.uq.distributions import Discrete, Distribution
+from sutura.uq.distributions import Continuous, Discrete, Distribution
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.propagation import QUANTILES, Spread, affordable, quantiles_of
 from sutura.uq.sensitivity import Indices
@@ -67,16 +67,18 @@ class Transform:
     """What the transform says of one output.
 
     Attributes:
-        spread: Its moments come from the rule, and its quantiles from a quadratic fit.
+        spread: Its quantiles come from a quadratic fit; so do its moments, unless the inputs are
+            normal and the rule is of degree 5.
         influence: For each input, the variance when it alone varies, over the whole variance.
         indices: The Sobol indices of the quadratic fit.
-        misfit: The fit's root-mean-square error at the points, over the output's sd.
+        misfit: The fit's root-mean-square error at the points, over the output's sd. None
+            if the fit has a term for every point, and so cannot miss.
     """
 
     spread: Spread
     influence: dict[str, Any]
     indices: Indices
-    misfit: float
+    misfit: float | None
 
 
 def unscented_transform(
@@ -98,15 +100,18 @@ def analyse(rule: Rule, inputs: Inputs, values: Array, quantiles: Sequence[float
     centre = values[0].ravel()
     Y = values.reshape(len(values), -1) - centre
     terms = _terms(n, interactions=rule.degree == 5)
-    design = _hermite(rule.points, terms)
+    z = ndtri(sobol(n, affordable(2**16, max(Y.shape[1], len(terms))), seed=0).clip(1e-15))
+    normal = all(isinstance(d, Continuous) and d.is_normal for d in inputs.values())
+    design, drawn = (_hermite(points, terms) for points in (rule.points, z))
+    if not normal:
+        design, drawn = _orthonormal(inputs, rule.points, z, terms)
     coefficients = np.linalg.pinv(design) @ Y
     parts = coefficients[1:] ** 2  # The polynomials are orthonormal.
-    mean = rule.weights @ Y
-    # The weights of degree 3 can be negative, and so could be their variance; the fit's cannot.
-    variance = rule.weights @ (Y - mean) ** 2 if rule.degree == 5 else parts.sum(axis=0)
-
-    z = ndtri(sobol(n, affordable(2**16, max(Y.shape[1], len(terms))), seed=0).clip(1e-15))
-    samples = (centre + _hermite(z, terms) @ coefficients).reshape(-1, *shape)
+    # The weights are for normal inputs, and those of degree 3 could make a variance negative.
+    by_weights = normal and rule.degree == 5
+    mean = rule.weights @ Y if by_weights else coefficients[0]
+    variance = rule.weights @ (Y - mean) ** 2 if by_weights else parts.sum(axis=0)
+    samples = (centre + drawn @ coefficients).reshape(-1, *shape)
     mean, sd = (centre + mean).reshape(shape)[()], np.sqrt(variance).reshape(shape)[()]
 
     def share(part: Array, whole: Array) -> Any:
@@ -137,13 +142,27 @@ def analyse(rule: Rule, inputs: Inputs, values: Array, quantiles: Sequence[float
     residual = ((design @ coefficients - Y) ** 2).mean(axis=0).sum()
     misfit = float(np.sqrt(residual / variance.sum())) if variance.any() else 0.0
     spread = Spread(mean, sd, quantiles_of(samples, quantiles), samples)
-    return Transform(spread, influence, indices, misfit)
+    influence = influence if normal else indices.first
+    return Transform(spread, influence, indices, misfit if len(Y) > len(terms) else None)
 
 
 def _terms(n: int, interactions: bool) -> list[tuple[int, ...]]:
     """The variables in each term of a quadratic: none, one, one twice, or two."""
     pairs = itertools.combinations(range(n), 2) if interactions else ()
     return [(), *((i,) for i in range(n)), *((i, i) for i in range(n)), *pairs]
+
+
+def _orthonormal(
+    inputs: Inputs, points: Array, sample: Array, terms: list[tuple[int, ...]]
+) -> tuple[Array, Array]:
+    """The terms in the inputs' own values, made orthonormal over a sample of those values."""
+    points, sample = (
+        np.column_stack(list(inputs.from_normal(z).values())) for z in (points, sample)
+    )
+    mean, sd = sample.mean(axis=0), sample.std(axis=0)
+    design, drawn = (_hermite((x - mean) / sd, terms) for x in (points, sample))
+    change = np.linalg.inv(np.linalg.cholesky(drawn.T @ drawn / len(drawn)).T)
+    return design @ change, drawn @ change
 
 
 def _hermite(z: Array, terms: list[tuple[int, ...]]) -> Array:

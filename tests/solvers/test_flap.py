@@ -1,4 +1,3 @@
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,9 +95,9 @@ def test_a_half_size_flap_in_half_the_skin_strains_alike(advancement):
 def test_a_new_sample_or_mesh_compiles_nothing(advancement):
     advancement()
     cache = Path(jit.get_options()["cache_dir"]) / "sutura"
-    before = set(os.listdir(cache))
+    before = set(cache.iterdir())
     advancement(mu=0.0061, k1=0.01, k2=77, kappa=0.2, theta=13, flap_width=21)
-    assert set(os.listdir(cache)) == before
+    assert set(cache.iterdir()) == before
 
 
 def test_a_users_material_brings_its_own_parameters(advancement):

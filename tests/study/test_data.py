@@ -114,3 +114,15 @@ def test_replicates_that_disagree_are_taken_as_noise():
 def test_a_table_that_cannot_serve_says_why(table, sections, cause):
     with pytest.raises(sutura.InputError, match=cause):
         analyse(table, **sections)
+
+
+def test_rows_without_outputs_do_not_widen_the_ranges():
+    study = analyse(TABLE.assign(stress=TABLE.stress.mask(TABLE.load > 1.6)))
+    with pytest.raises(sutura.InputError, match="outside the study's range"):
+        study.surrogate(load=1.9)
+
+
+def test_one_value_of_a_column_that_varies_is_a_question_and_not_a_constant():
+    summary = analyse(TABLE, inputs={"thickness": {"values": [1.25]}}, propagation={}).summary
+    middle = (LOAD.min() + LOAD.max()) / 2
+    assert summary["propagation"]["stress"]["mean"] == pytest.approx(middle / 1.25**2, rel=0.01)

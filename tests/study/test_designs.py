@@ -60,15 +60,18 @@ def test_more_runs_and_new_analyses_reuse_what_is_there(beam, calls):
 
 
 def test_changed_physics_reuses_nothing_and_deletes_nothing(beam, write, tmp_path):
-    write("stiffness.py", "E = 3")
+    write("parts/stiffness.py", "E = 3")
     write("scale.txt", "1")
-    source = "from stiffness import E\ndef f(load, length, file): return {'tip': load * float(open(file).read()) / E}"
+    source = (
+        "from parts.stiffness import E\n"
+        "def f(load, length, file): return {'tip': load * float(open(file).read()) / E}"
+    )
     write("model.py", source)
     study = {"model": "model.py:f", "parameters": {"file": "scale.txt"}}
     first = beam(**study, surrogate={}).runs.tip
 
     for name, text, factor in (
-        ("stiffness.py", "E = 6", 1 / 2),
+        ("parts/stiffness.py", "E = 6", 1 / 2),
         ("scale.txt", "4", 2),
         ("model.py", source.replace("/ E", "* E"), 72),
     ):
@@ -78,7 +81,7 @@ def test_changed_physics_reuses_nothing_and_deletes_nothing(beam, write, tmp_pat
         assert list(changed.runs.tip) == pytest.approx(list(factor * first))
     assert not (tmp_path / "out/surrogate.json").exists()
 
-    for name, text in (("stiffness.py", "E = 3"), ("scale.txt", "1"), ("model.py", source)):
+    for name, text in (("parts/stiffness.py", "E = 3"), ("scale.txt", "1"), ("model.py", source)):
         write(name, text)
     shutil.move("out", "moved")
     assert beam("moved", **study).summary["runs"]["reused"] == 8
@@ -104,3 +107,11 @@ def test_a_users_material_runs_in_a_study(write):
     spec = {"model": "skin.py:flap", "inputs": {"mu": {"values": ["2 kPa", "6 kPa"]}}}
     runs = sutura.run_study(spec | {"sampling": {"method": "grid"}}, "out", workers=1).runs
     assert runs.strain_energy[1] == pytest.approx(3 * runs.strain_energy[0])
+
+
+def test_a_misspelt_column_is_not_taken_for_a_label(beam, write):
+    write("cases.csv", "load,lenght\n1,2\n2,3\n")
+    with pytest.raises(sutura.InputError, match="Did you mean 'length'"):
+        beam(
+            inputs={"load": {"uniform": [1, 2]}}, sampling={"method": "table", "table": "cases.csv"}
+        )

@@ -95,8 +95,10 @@ def test_a_study_killed_five_times_loses_and_repeats_nothing(write, command, tmp
     assert_same(sutura.open_study("out").runs, one_worker)
 
 
-def test_both_of_two_ranks_compute(beam, write, command, calls):
-    command("study", write("beams.toml", BEAMS), "-o", "out", ranks=2)
+def test_both_of_two_ranks_compute_under_the_slurm_script(beam, write, calls):
+    clone = Path(__file__).parents[2]
+    line = ["bash", clone / "docs/sutura.slurm", clone, write("beams.toml", BEAMS), "out"]
+    subprocess.run(line, env=os.environ | {"SLURM_NTASKS": "2"}, check=True, timeout=600)
     by_rank = Counter(parent for _, parent, *_ in calls())
     assert len(by_rank) == 2
     assert min(by_rank.values()) >= 10

@@ -44,7 +44,7 @@ REASONS = [
 def test_each_kind_of_failure_costs_one_run(write, command, ranks):
     write("fragile.py", FRAGILE)
     printed = command("study", write("study.toml", STUDY), "-o", "out", ranks=ranks).stdout
-    assert "7 of 12 runs failed, all where x is from 0 to 6" in printed
+    assert "7 of 12 runs failed, all where x is 0 to 6" in printed
     runs = pd.read_csv("out/runs.csv")
     assert list(runs.status) == ["failed"] * 7 + ["done"] * 5
     for reason, expected in zip(runs.reason, REASONS, strict=False):
@@ -100,3 +100,18 @@ def test_a_full_disk_leaves_the_ledger_whole(write, command):
     kept = len(sutura.open_study("out").runs)
     assert 0 < kept < 12
     assert f"12 runs done ({kept} reused)" in command(*line).stdout
+
+
+def test_one_analysis_that_fails_leaves_the_others(beam):
+    with pytest.raises(sutura.InputError, match="ANOVA"):
+        beam(sampling={"runs": 4}, anova={}, propagation={})
+    assert {"errors", "propagation", "validation"} <= set(sutura.open_study("out").summary)
+
+
+def test_active_learning_leaves_a_failing_region_alone(beam, write):
+    write(
+        "edge.py", "import math\ndef f(load, length): return {'y': math.sqrt(1.8 - load) + length}"
+    )
+    sampling = {"runs": 15, "target_error": 1e-9, "budget": 45}
+    learnt = beam(model="edge.py:f", sampling=sampling).runs.query("role == 'learning'")
+    assert (learnt.status == "failed").mean() < 0.3

@@ -72,7 +72,7 @@ def test_drawn_functions_scatter_as_the_sd_says():
 
 def test_validation_by_hand():
     true = np.array([[3.0, 4, 0], [6, 8, 0]])
-    found = validate(true, true + [[0, 1, 0], [0, 1, 0]], np.array([[1, 1, 0], [1, 0.1, 0]]))
+    found = validate(true, true + np.array([0, 1, 0]), np.array([[1, 1, 0], [1, 0.1, 0]]))
     assert found.errors == pytest.approx([0.2, 0.1])
     assert found.coverage == 0.75
 

@@ -17,7 +17,8 @@ def test_ranges_end_at_stated_cuts_or_else_at_far_quantiles():
     assert uq.uniform(0.133, 0.333).range == (0.133, 0.333)
     assert uq.loguniform(1e-3, 7).range == (1e-3, 7)
     assert uq.normal(0, 1).range == pytest.approx((-3.719, 3.719), abs=1e-3)
-    assert uq.normal(0, 1, lower=-5).range == pytest.approx((-5, 3.719), abs=1e-3)
+    assert uq.normal(0, 1, lower=-4).range == pytest.approx((-4, 3.719), abs=1e-3)
+    assert uq.normal(0, 1, lower=-100).range == pytest.approx((-3.719, 3.719), abs=1e-3)
     assert uq.lognormal(1, 0.1).range[0] > 0.6
 
 
@@ -28,7 +29,7 @@ def test_random_samples_respect_the_models_bounds():
 
 def test_correlated_normals_have_their_covariance():
     inputs = uq.Inputs({"a": uq.normal(1, 2), "b": uq.normal(0, 3)}, {("a", "b"): -0.5})
-    sample = inputs.sample(2**14)
+    sample = inputs.replacing({"a": uq.normal(5, 2)}).sample(2**14)
     assert np.cov(sample["a"], sample["b"]).ravel() == pytest.approx([4, -3, -3, 9], rel=0.01)
 
 

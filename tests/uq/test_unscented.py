@@ -77,3 +77,14 @@ def test_monte_carlo_finds_a_lognormals_statistics(formula):
     assert [spread.mean, spread.sd] == pytest.approx([law.mean(), law.std()], rel=2e-3)
     assert spread.quantiles[0.95] == pytest.approx(law.ppf(0.95), rel=1e-3)
     assert spread.probability_above(2) == pytest.approx(law.sf(2), rel=1e-2)
+
+
+def test_inputs_that_are_not_normal_keep_their_own_shape(formula):
+    inputs = {"a": uq.uniform(0, 1), "b": uq.loguniform(1, 1000)}
+    flat = uq.unscented_transform(formula(lambda a, b: a, "ab"), inputs, "y", [0.01]).spread
+    assert [flat.mean, flat.sd, flat.quantiles[0.01]] == pytest.approx(
+        [0.5, 12**-0.5, 0.01], abs=1e-3
+    )
+    skewed = uq.unscented_transform(formula(lambda a, b: a * b, "ab"), inputs, "y")
+    assert skewed.spread.mean == pytest.approx(999 / np.log(1000) / 2, rel=1e-3)
+    assert skewed.spread.quantiles[0.05] > 0
