@@ -17,13 +17,15 @@ dependencies:
   - c-compiler
   - python-gmsh=4.15
   # The dependencies in pyproject.toml
-  - charset-normalizer=3
+  - beautifulsoup4=4
+  - emcee=3.1
   - filelock=4
   - jinja2=3.1
   - joblib=1
   - matplotlib-base=3.11
   - meshio=5.3
   - numpy=2.5
+  - openpyxl=3.1
   - pandas=3.0
   - pint=0.26
   - pydantic=2.14
@@ -32,11 +34,9 @@ dependencies:
   - scikit-learn=1.9
   - scipy=1.18
   - shapely=2.2
+  - statsmodels=0.15
   - threadpoolctl=3.7
   - typer=0.27
-  - openpyxl=3.1
-  - emcee=3.1
-  - statsmodels
   # Tests and checks
   - distributed=2026.8
   - hypothesis=6
@@ -44,4 +44,4 @@ dependencies:
   - pytest=9.1
   - ruff=0.16
   - pip:
-      - import-linter==2.*
+      - import-linter==2.18.*

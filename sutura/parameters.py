@@ -169,6 +169,12 @@ def _unit_registry() -> Any:
     return pint.UnitRegistry()
 
 
+def unit_in(value: Any) -> str:
+    """The unit in a string such as "5.8 kPa", or else none."""
+    match = isinstance(value, str) and _QUANTITY.fullmatch(value)
+    return match[2] if match else ""
+
+
 def label(name: str, unit: str) -> str:
     """The text for an axis or a column."""
     return f"{name} ({unit})" if unit else name

@@ -1,5 +1,6 @@
 """The `sutura` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -108,6 +109,8 @@ def main() -> None:
         received.append(number)
         raise KeyboardInterrupt
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has μ and °.
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)

@@ -71,7 +71,14 @@ def _predict_table(
             for name in (*inputs, *shown)
         }
         outputs, sd = ({name: pair[part] for name, pair in found.items()} for part in (0, 1))
-        answer = {"model": surrogate.name, "parameters": columns, "outputs": outputs, "sd": sd}
+        answer: dict[str, Any] = {
+            "model": surrogate.name,
+            "parameters": columns,
+            "outputs": outputs,
+            "sd": sd,
+        }
+        over = {surrogate.outputs[name].over for name in shown} & set(surrogate.domain)
+        answer |= {"abscissae": {name: surrogate.domain[name] for name in over}} if over else {}
         print(to_json(answer | {"units": units, "seconds": time.perf_counter() - start}))
         return
     predicted: dict[str, Any] = {}
@@ -80,5 +87,10 @@ def _predict_table(
             heading = f"{name}_{entry + 1}" if mean.ndim > 1 else name
             predicted[heading] = mean.reshape(len(mean), -1)[:, entry]
             predicted[f"{heading}_sd"] = spread.reshape(len(mean), -1)[:, entry]
+    # Inputs come back in the model's units, which a heading must say if the table's gave its own.
+    echoed = {
+        surrogate.parameters[name].label if table.units.get(name) else name: column
+        for name, column in columns.items()
+    }
     kept = {f"{name} (table)" if name in predicted else name: v for name, v in labels.items()}
-    sys.stdout.buffer.write(to_csv(pd.DataFrame(kept | columns | predicted)).encode())
+    sys.stdout.buffer.write(to_csv(pd.DataFrame(kept | echoed | predicted)).encode())

@@ -28,6 +28,8 @@ def print_design(source: str) -> None:
     with redirect_stdout(sys.stderr):
         plan = make_plan(source, design_only=True)
     frame = pd.DataFrame([{name: run.values[name] for name in plan.inputs} for run in plan.runs])
+    if not plan.spec.model:  # Then only the headings can carry the units.
+        frame.columns = [plan.model.parameter(name).label for name in frame.columns]
     frame.insert(0, "run", range(len(frame)), allow_duplicates=True)
     sys.stdout.buffer.write(to_csv(frame).encode())
 
@@ -52,6 +54,12 @@ def _print_summary(summary: dict[str, Any]) -> None:
             [name, number(found["mean"]), number(found["sd"])]
             for name, found in summary.get("propagation", {}).items()
             if isinstance(found["mean"], float)
+        ],
+        ("Output", "Input", "First-order index", "Total index"): [
+            [name, key, f"{round(found['first'][key], 3) + 0:.3f}", f"{total:.3f}"]
+            for name, found in summary.get("sensitivity", {}).items()
+            for key, total in found["total"].items()
+            if isinstance(total, float)
         ],
         ("Cost", "Measure", "Best", "Predicted", "Solved"): [
             [cost, measure, _listed(best["at"]), number(best["predicted"]), number(best["solved"])]

@@ -6,7 +6,7 @@ import numpy as np
 
 from sutura.errors import InputError, located
 from sutura.io.files import require_file
-from sutura.io.tables import Table, read_table
+from sutura.io.tables import Table, read_table, split_heading
 from sutura.model import Array, Domain, Output
 from sutura.parameters import Parameter
 
@@ -56,6 +56,8 @@ def _read_curve(path: Path, name: str) -> tuple[Output, Array, Domain]:
             raise InputError(f"it needs a column headed '{name}', or just one or two of numbers.")
     column = name if name in table.columns else numeric[-1]
     values, unit = _numbers(table, column), table.units.get(name, "")
+    if column != name:
+        unit = split_heading(column)[1]
     if numeric[:1] in ([column], []):
         return Output(name, "vector", unit), values, {}
     abscissa = _numbers(table, numeric[0])

@@ -11,8 +11,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from sutura.errors import InputError, located, unknown
 from sutura.io.files import require_file
@@ -20,7 +20,6 @@ from sutura.io.numbers import decimal_marks, standard_number
 from sutura.parameters import Parameter, Undeclared
 
 MAX_ROWS = 1_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PREAMBLE = 50  # The header must be within this many rows of the top.
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d{3}\b))*(?:[eE][-+−]?\d+)?")
@@ -113,10 +112,9 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
 
     def heading(cell: str) -> tuple[str, str]:
         cell = cell.lstrip("#' ")
-        match = _HEADING.fullmatch(cell)
-        for name, unit in ((cell, ""), match.groups() if match else (cell, "")):
+        for name, unit in ((cell, ""), split_heading(cell)):
             if known := spelling.get(name) or spelling.get(_plain(name)):
-                return known, unit.strip(" -–")
+                return known, unit
         return cell, ""
 
     candidates: list[tuple[tuple[int, ...], str, Rows, Iterator[Any]]] = []
@@ -145,6 +143,12 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
     # Of two headings that differ only in case, such as d and D, the one spelt as asked is meant.
     headings = [(c, "") if c != heading(c)[0] in header else heading(c) for c in header]
     return _tabulate(path, headings, body, source)
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """The name and the unit in "mu (kPa)" or "mu [kPa]"."""
+    match = _HEADING.fullmatch(heading)
+    return (match[1], match[2].strip(" -–")) if match else (heading, "")
 
 
 def _block_of_numbers(top: Rows) -> Rows:
@@ -205,8 +209,8 @@ def _filled(rows: Iterable[Iterable[Any]]) -> Iterator[tuple[int, list[str]]]:
 
 
 def _splittings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
-    text = str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best() or "")
-    if "\0" in text or (not text and path.stat().st_size > 3):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if "\0" in text:
         raise InputError(f"{path}: this is not a text table. Save it as CSV or as .xlsx.")
 
     def split(separator: str) -> Iterator[list[str]]:

@@ -61,7 +61,7 @@ def optimum_sections(
         "cost",
         draw_costs(found, model, outputs),
         "Each cost against each design variable. The bands hold the middle 50% and 90% of the "
-        "scenarios, and dots mark the optima.",
+        "scenarios, and dots mark the optima. Any other variable is held at its best.",
     )
     lead = advice or f"Choose {_choice(model, best['at'])}."
     return [
@@ -100,6 +100,7 @@ def _draw_profile(ax: Axes, found: Optimisation, variable: Parameter) -> None:
         best = found.optima[measure]
         at = best.at[variable.name]
         ax.plot(literal(at) if words else at, best.predicted, "o", color=colour, clip_on=False)
+    ax.use_sticky_edges = not words
     if not words and x[0] < x[-1]:
         ax.set_xlim(x[0], x[-1])
         if variable.period and x[-1] - x[0] == variable.period:

@@ -157,9 +157,12 @@ def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
     figure, (ax,) = panels(1, width=7, height=1.3 + 0.5 * len(budget))
     for index, (key, label) in enumerate(_SOURCES.items()):
         errors = [100 * (by_source[key] or 0) for by_source in budget.values()]
-        ax.barh(np.arange(len(budget)) + 0.2 * index - 0.3, errors, 0.2, label=label)
+        places = np.arange(len(budget)) + 0.2 * index - 0.3
+        estimated = any(by_source[key] is not None for by_source in budget.values())
+        ax.barh(places, errors, 0.2, label=label if estimated else None)
     ax.set_yticks(range(len(budget)), map(literal, budget))
     ax.set_xscale("symlog", linthresh=0.01)
+    ax.set_xlim(0, max(3 * ax.get_xlim()[1], 0.12))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.invert_yaxis()
     name_axes(ax, "relative error (%)")

@@ -31,6 +31,7 @@ def sensitivity(context: Context) -> Finding | None:
             )
     domain = context.ledger.layout(context.done("design")[0].layout)[1]
     section = report.sensitivity_section(found, context.outputs, domain)
+    context.flag_inputs(asked, section)
     return Finding({"sensitivity": {n: _indices(i) for n, i in found.items()}}, [section])
 
 
@@ -84,7 +85,9 @@ def propagation(context: Context) -> Finding | None:
         if context.outputs[name].kind == "scalar":
             summary.setdefault("sensitivity", {})[name] = _indices(transform.indices)
     example = context.recall(context.done("design")[0])
-    return Finding(summary, [report.propagation_section(spreads, transforms, example)])
+    section = report.propagation_section(spreads, transforms, example)
+    context.flag_inputs(asked, section)
+    return Finding(summary, [section])
 
 
 def inference(context: Context) -> Finding | None:

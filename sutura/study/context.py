@@ -78,6 +78,17 @@ class Context:
     def recall(self, run: Run) -> Result:
         return recall(self.ledger, run, self.plan.model)
 
+    def flag_inputs(self, asked: Narrowed, section: Section) -> None:
+        """Say in a section, and in the summary, if it did not use the study's own inputs."""
+        inputs = self.inputs_for(asked)
+        changes = [f"{name} as {inputs[name].description}" for name in asked.inputs]
+        if asked.posterior:
+            changes.insert(0, "the posterior, whose draws also bound any worst case")
+        if changes:
+            note = f"In place of the study's inputs, “{section.title}” takes {'; '.join(changes)}."
+            section.paragraphs.append(note)
+            self.plan.notes.append(note)
+
     def inputs_for(self, section: Narrowed) -> Inputs:
         inputs = self.plan.inputs
         if section.posterior:

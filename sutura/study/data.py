@@ -59,10 +59,11 @@ def import_runs(data: Data, folder: Path) -> tuple[External, list[Imported], lis
         if not any(cell.lower().endswith(SUFFIXES) for cell in table.cells(name))
     }
     runs: dict[str, Imported] = {}
+    seen: dict[str, Output] = {}
     for index, row in enumerate(table.rows):
         values = {name: column[index] for name, column in inputs.items()}
         with located(f"{table.path}, row {row}"):
-            outcome = _outcome(table, data.outputs, numbers, index)
+            outcome = _outcome(table, data.outputs, numbers, index, seen)
         layout = outcome.layout and outcome.layout.digest
         content = repr((sorted(values.items()), outcome.reason, outcome.scalars, layout)).encode()
         key = hashlib.sha256(content + (outcome.arrays or b"")).hexdigest()[:32]
@@ -87,7 +88,14 @@ def _parameter(table: Table, name: str) -> Parameter:
     return Parameter(name, choices=tuple(sorted(words.values())))
 
 
-def _outcome(table: Table, names: list[str], numbers: dict[str, list[Any]], index: int) -> Outcome:
+def _outcome(
+    table: Table,
+    names: list[str],
+    numbers: dict[str, list[Any]],
+    index: int,
+    seen: dict[str, Output],
+) -> Outcome:
+    """`seen` gathers how each output was first declared, which every later file must match."""
     values, outputs = {}, {}
     domain: dict[str, Array] = {}
     for name in names:
@@ -109,5 +117,12 @@ def _outcome(table: Table, names: list[str], numbers: dict[str, list[Any]], inde
         ):
             raise InputError(f"{name} is on another mesh than the fields before it.")
         outputs[name] = replace(output, unit=output.unit or table.units[name])
+        first = seen.setdefault(name, outputs[name])
+        here, before = ((o.label, o.over_label.casefold()) for o in (outputs[name], first))
+        if here != before:
+            raise InputError(
+                f"{cell} holds {' against '.join(filter(None, here))}, but earlier files hold "
+                f"{' against '.join(filter(None, before))}. Use the same headings and units in all."
+            )
         domain |= own
     return outcome_of(values, outputs, domain, seconds=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sutura.errors import InputError, located, unknown
 from sutura.model import Model
-from sutura.parameters import Parameter
+from sutura.parameters import Parameter, Undeclared, unit_in
 from sutura.study.schema import Input, Matrix, StudyFile
 from sutura.uq import distributions
 from sutura.uq.distributions import Continuous, Discrete, Distribution
@@ -53,6 +53,14 @@ def _resolve(entry: Input, parameter: Parameter) -> dict[str, Any]:
     if cuts.get("upper", np.inf) <= parameter.lower:
         raise InputError("upper must be within the parameter's bounds.")
     return {family: moments, **inside}
+
+
+def implied_parameter(name: str, entry: Input) -> Parameter:
+    """For another solver's input, whose unit is the first that its distribution mentions."""
+    moments = entry.normal or entry.lognormal
+    numbers = [moments.mean, moments.sd] if moments else entry.uniform or entry.loguniform or []
+    unit = next(filter(None, map(unit_in, numbers)), "")
+    return Parameter(name, unit=unit) if unit else Undeclared(name)
 
 
 def distribution_of(entry: Input) -> Distribution:

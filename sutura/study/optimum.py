@@ -54,6 +54,7 @@ def optimum(context: Context) -> Finding | None:
     sections = report.optimum_sections(
         found, summary, plan.model, context.outputs, advice, settings
     )
+    context.flag_inputs(asked, sections[0])
     return Finding({"optimum": summary, "recommendation": sections[0].lead}, sections)
 
 

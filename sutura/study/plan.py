@@ -9,10 +9,10 @@ from typing import Any
 from sutura.catalogue import examples
 from sutura.errors import InputError, located, unknown
 from sutura.model import Model
-from sutura.parameters import Parameter, Undeclared, Values
+from sutura.parameters import Values
 from sutura.study import design
 from sutura.study.data import External, import_runs
-from sutura.study.inputs import in_model_units, joint_distribution
+from sutura.study.inputs import implied_parameter, in_model_units, joint_distribution
 from sutura.study.runs import Keys, Outcome, Task
 from sutura.study.schema import StudyFile, parse, read_study_file
 from sutura.uq.inputs import Inputs
@@ -87,7 +87,7 @@ def make_plan(source: Source, design_only: bool = False) -> Plan:
         if spec.data and (spec.model or spec.parameters):
             raise InputError("[data] takes the place of model and [parameters].")
         if design_only and not spec.model:
-            parameters: list[Parameter] = [Undeclared(name) for name in spec.inputs]
+            parameters = [implied_parameter(*item) for item in spec.inputs.items()]
             return _sampled(name, spec, folder, External(name, parameters))
         if spec.data:
             return _imported(name, spec, folder)

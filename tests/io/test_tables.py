@@ -36,6 +36,7 @@ def read(tmp_path, content, name="table.csv"):
         "note,fibre-angle [°],Mu (kPa)\nfirst; one,45,5.5\n,1500,1250\n",
         "mu;fibre_angle\n5,5 kPa;45°\n1,25 MPa;1500 deg\n",
         "mu (N/mm²);fibre_angle (°)\n0,0055;45\n1,25;1500".encode("cp1252"),
+        "mu,fibre_angle\n5.5e−3,45\n1.25,1500",
         "MU,mu,fibre_angle\n7,0.0055,45\n7,1.25,1500",
         "\ufeffmu,fibre_angle\n0.0055,45\n1.25,1500".encode(),
         "mu\tfibre_angle\r\n0.0055\t45\r\n1.25\t1500\r\n".encode("utf-16"),

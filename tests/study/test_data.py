@@ -48,6 +48,7 @@ def test_a_design_goes_out_and_its_results_come_back_for_every_analysis(write, c
     best = summary["optimum"]["stress"]["expected"]
     assert (best["at"], best["solved"]) == ({"thickness": 2}, None)
     assert best["predicted"] == pytest.approx(1.35 / 4, rel=0.01)
+    assert "takes the posterior" in " ".join(summary["notes"])
     assert Path("out/report.html").read_text().count("<figure>") == 8
 
 
@@ -126,3 +127,16 @@ def test_one_value_of_a_column_that_varies_is_a_question_and_not_a_constant():
     summary = analyse(TABLE, inputs={"thickness": {"values": [1.25]}}, propagation={}).summary
     middle = (LOAD.min() + LOAD.max()) / 2
     assert summary["propagation"]["stress"]["mean"] == pytest.approx(middle / 1.25**2, rel=0.01)
+
+
+def test_curves_in_different_units_are_refused(write):
+    for run in range(30):
+        write(f"{run}.csv", f"time,sag ({'m' if run == 3 else 'mm'})\n0,0\n1,{run}\n")
+    with pytest.raises(sutura.InputError, match=r"3\.csv holds sag \(m\)"):
+        analyse(TABLE.assign(sag=[f"{run}.csv" for run in range(30)]), outputs=["sag"])
+
+
+def test_an_exported_design_names_its_units(write, command):
+    study = write("s.toml", 'inputs.load.uniform = ["1000 N", "2 kN"]\nsampling.runs = 4')
+    design = pd.read_csv(io.StringIO(command("design", study).stdout))
+    assert sorted(design["load (N)"] // 250) == [4, 5, 6, 7]

@@ -17,6 +17,8 @@ def close_gradually(membrane: Membrane) -> Array:
     """Draw the sutures from open to closed, in steps that adapt."""
     membrane.cap.value, membrane.closure = _CAPS[0], 0.0
     q = np.zeros(membrane.system.size)
+    if not np.isfinite(membrane.energy(q)):
+        raise _failure(0, "the material's energy is not a finite number at rest")
     if membrane.factorise_hessian(q) > 0:
         raise _failure(0, "the material has no stiffness at rest")
     reached, step, rate = 0.0, 0.1, membrane.closure_rate()

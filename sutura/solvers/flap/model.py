@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Flap(FiniteElementModel):
-    """A wound closed with a local skin flap: an incompressible, anisotropic sheet with sutures.
+    """A wound closed with a local skin flap: an incompressible sheet with sutures.
 
     Args:
         material: A dataclass with a method `energy(F)`, to use in place of the

@@ -28,7 +28,7 @@ def draw_fields(result: Result) -> Figure | None:
             for edge in seam.T:
                 ax.plot(*points[edge].T, color="white", lw=0.9)
         _draw_tension_lines(ax, result, np.abs(points).max())
-        state = "closed" if "displacement" in result else "open"
+        state = "closed" if "displacement" in result else "drawn on the open pattern"
         name_axes(ax, "x (mm)", "y (mm)", f"{result.parameters['pattern'].title()} flap, {state}")
     return figure
 
