@@ -8,27 +8,37 @@ import sutura
 from sutura import uq
 from sutura.model import rows_of
 
-ONLY_STRAIN = {"outputs": ["strain"], "mesh_checks": 0}
+
+def pulse(place, width, height):
+    """A curve whose bump narrows sharply in one corner of the inputs."""
+    x = np.linspace(0, 1, 100)
+    return {"curve": 1 + height * np.exp(-(((x - place) / width) ** 2))}
 
 
-def compare(pattern, seed):
-    """The strain error of 100 Latin-hypercube runs, then of active learning on the way there."""
+def compare(case, seed):
+    """The error of 100 Latin-hypercube runs, then of active learning on the way there."""
+    output = "curve" if case == "pulse" else "strain"
 
     def summary(**sampling):
-        sampling |= {"validation": 64, "seed": seed}
-        spec = flap_study(pattern, "coarse", sampling, surrogate=ONLY_STRAIN)
-        return sutura.run_study(spec, RESULTS / f"learn-{pattern}-{seed}", workers=1).summary
+        spec = flap_study(case, "coarse", sampling | {"validation": 64, "seed": seed})
+        if case == "pulse":
+            ranges = {"place": [0.2, 0.8], "width": [0.03, 0.4], "height": [0, 1]}
+            inputs = {name: {"uniform": ends} for name, ends in ranges.items()}
+            spec |= {"model": f"{__file__}:pulse", "parameters": {}, "inputs": inputs}
+        spec["surrogate"] = {"outputs": [output], "mesh_checks": 0}
+        return sutura.run_study(spec, RESULTS / f"learn-{case}-{seed}", workers=1).summary
 
-    plain = summary(runs=100)["validation"]["strain"]["mean_relative_error"]
-    history = summary(runs=30, target_error=1e-4, budget=100)["learning"]["history"]
+    plain = summary(runs=100)["validation"][output]["mean_relative_error"]
+    history = summary(runs=30, target_error=1e-5, budget=100)["learning"]["history"]
     enough = next((step["runs"] for step in history if step["error"] <= plain), "over 100")
-    return pattern, seed, f"{plain:.2%}", f"{history[-1]['error']:.2%}", enough
+    return case, seed, f"{plain:.2%}", f"{history[-1]['error']:.2%}", enough
 
 
 def active():
     """Both are judged on the same 64 validation runs."""
-    rows = Parallel(2)(delayed(compare)(p, seed) for p in PATTERNS for seed in (31, 32, 33))
-    print_table(["Pattern", "Seed", "LHS, 100 runs", "Active, 100 runs", "Runs to match LHS"], rows)
+    cases = [(case, seed) for case in ("pulse", *PATTERNS) for seed in (31, 32, 33)]
+    rows = Parallel(2)(delayed(compare)(*case) for case in cases)
+    print_table(["Model", "Seed", "LHS, 100 runs", "Active, 100 runs", "Runs to match LHS"], rows)
 
 
 def trial(folder, truth, strains, seed):
