@@ -83,8 +83,9 @@ def _surprise(kriging: PCAKriging, X: Array) -> Array:
 
 
 def _likely_to_succeed(candidates: Columns, tried: Columns, failed: Array) -> Array:
-    """Whether the run nearest to each candidate succeeded."""
+    """Whether the three runs nearest each candidate succeeded. With one, it hugs the edge."""
     both = pd.DataFrame({name: np.concatenate([tried[name], candidates[name]]) for name in tried})
     both = both.apply(lambda column: column.map(str) if column.dtype == object else column)
     places = pd.get_dummies(both, dtype=float).rank(pct=True).to_numpy()
-    return ~failed[KDTree(places[: len(failed)]).query(places[len(failed) :])[1]]
+    _, nearest = KDTree(places[: len(failed)]).query(places[len(failed) :], k=3)
+    return ~failed[nearest].any(axis=1)
