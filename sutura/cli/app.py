@@ -116,18 +116,19 @@ def main() -> None:
         signal.signal(number, interrupt)
     try:
         app()
-    except InputError as error:
-        _leave(2, f"Error: {error}")
-    except RunFailed as error:
-        _leave(1, f"Failed: {error}")
-    except (OSError, MemoryError) as error:
-        _leave(1, f"Failed: {str(error) or 'out of memory'}.")
-    except (SystemExit, KeyboardInterrupt):
-        if not received:
-            raise
-        _leave(128 + received[0], "Stopped. A study resumes when the command is repeated.")
-    except Exception:
-        _leave(1, None)
+    except (Exception, SystemExit, KeyboardInterrupt) as error:
+        # A signal can land anywhere, and a library may pass it on as an error of its own.
+        if received:
+            _leave(128 + received[0], "Stopped. A study resumes when the command is repeated.")
+        elif isinstance(error, InputError):
+            _leave(2, f"Error: {error}")
+        elif isinstance(error, RunFailed):
+            _leave(1, f"Failed: {error}")
+        elif isinstance(error, OSError | MemoryError):
+            _leave(1, f"Failed: {str(error) or 'out of memory'}.")
+        elif isinstance(error, Exception):
+            _leave(1, None)
+        raise
 
 
 def _leave(status: int, message: str | None) -> None:

@@ -36,6 +36,7 @@ class _Died(Exception):
 class Worker:
     def __init__(self, job: Job) -> None:
         self.job, self.ready, self.busy = job, False, True
+        self._stopping = threading.Lock()
         self.channel, theirs = Pipe()
         watched, self._lifeline = Pipe(duplex=False)
         environment = {k: v for k, v in os.environ.items() if not k.startswith(_LAUNCHER)}
@@ -59,11 +60,13 @@ class Worker:
         return self._ask(task, self.job.timeout)
 
     def stop(self) -> None:
-        if self.process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-        self._lifeline.close()
+        # When a study is interrupted, the thread that waits on this worker stops it too.
+        with self._stopping:
+            if self.process.returncode is None:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            self._lifeline.close()
 
     def _ask(self, message: Any, timeout: float | None) -> Any:
         try:

@@ -3,7 +3,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -12,6 +12,8 @@ import pandas as pd
 import pytest
 
 import sutura
+from sutura.study.runs import Job
+from sutura.study.supervisor import Worker
 
 FLAPS = """
 model = "flap"
@@ -93,6 +95,14 @@ def test_a_study_killed_five_times_loses_and_repeats_nothing(write, command, tmp
     assert f"({len(kept)} reused)" in command(*line, env=environment).stdout
     assert recorded().items() >= kept.items()
     assert_same(sutura.open_study("out").runs, one_worker)
+
+
+def test_two_threads_may_stop_one_worker_at_once():
+    with ThreadPoolExecutor(2) as threads:
+        for _ in range(150):
+            worker = Worker(Job("token", "flap", "1", Path(), None))
+            list(threads.map(Worker.stop, [worker, worker]))
+            assert worker.process.returncode == -signal.SIGKILL
 
 
 def test_both_of_two_ranks_compute_under_the_slurm_script(beam, write, calls):
