@@ -16,6 +16,7 @@ dependencies:
   - libblas=*=*openblas # BLIS, the solver's own choice, makes CHOLMOD several times slower
   - c-compiler
   - python-gmsh=4.15
+  - mesalib # lets PyVista render without a display
   # The dependencies in pyproject.toml
   - beautifulsoup4=4
   - emcee=3.1
@@ -24,18 +25,25 @@ dependencies:
   - joblib=1
   - matplotlib-base=3.11
   - meshio=5.3
+  - nibabel=5.4
+  - numba=0.68
   - numpy=2.5
   - openpyxl=3.1
   - pandas=3.0
+  - pillow
   - pint=0.26
   - pydantic=2.14
+  - pytorch=2.13=cpu_generic*
+  - pyvista=0.49
   - rich=15
+  - safetensors=0.8
   - salib=1.5
   - scikit-learn=1.9
   - scipy=1.18
   - shapely=2.2
   - statsmodels=0.15
   - threadpoolctl=3.7
+  - trimesh=5.1
   - typer=0.27
   # Tests and checks
   - distributed=2026.8

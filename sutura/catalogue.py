@@ -38,7 +38,9 @@ def load_model(name: str, folder: Path = Path(), /, **options: Any) -> Model:
             raise InputError(f"name the function too, as in '{name}:my_function'.")
         if name not in points:
             raise unknown("model", name, points)
-        return points[name].load()(**options)
+        model = points[name].load()(**options)
+        model.folder = folder
+        return model
 
     path = (folder / file).resolve()
     module = _import_file(path)
@@ -47,6 +49,7 @@ def load_model(name: str, folder: Path = Path(), /, **options: Any) -> Model:
         raise InputError(f"{file}: {unknown('function', attribute, public)}")
     model = as_model(getattr(module, attribute), **options)
     model.name, model.version = name, f"{model.version}+{_fingerprint(path)}"
+    model.folder = folder
     return model
 
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -37,6 +38,11 @@ class Output:
         features: Arithmetic expressions of the parameters that the output depends on more simply
             than on the parameters themselves. A surrogate learns from these instead.
         scale: An expression that the output is proportional to, once the features are fixed.
+        landmarks: For a curve, expressions of where on the abscissa things happen, in order.
+            A surrogate shifts every run's landmarks to the same places before it compares them.
+        event: The output is 1 if something happens, or else 0. A surrogate gives its probability.
+        given: An event without which the output is of another nature. A surrogate learns only from
+            runs in which it happened, and so predicts the output supposing that it does.
     """
 
     name: str
@@ -47,6 +53,9 @@ class Output:
     over_label: str = ""
     features: tuple[str, ...] = ()
     scale: str = ""
+    landmarks: tuple[str, ...] = ()
+    event: bool = False
+    given: str = ""
 
     @property
     def label(self) -> str:
@@ -62,11 +71,26 @@ def declare(*declarations: Declaration) -> dict[str, Declaration]:
 
 
 @dataclass(frozen=True)
+class Moving:
+    """A mesh in motion. `points` and each of the nodal `fields` have a row for each time."""
+
+    points: Array
+    cells: Array
+    fields: Mapping[str, Array] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class History:
-    """Fields at a series of times, for ParaView. Studies do not keep it."""
+    """What happens over a series of times, for ParaView. Studies do not keep it.
+
+    Attributes:
+        fields: On the result's own mesh.
+        bodies: Meshes that move, by name.
+    """
 
     times: Array
-    fields: Mapping[str, Array]
+    fields: Mapping[str, Array] = field(default_factory=dict)
+    bodies: Mapping[str, Moving] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -144,6 +168,7 @@ class Model(ABC):
         version: Changes whenever the same parameters would give other numbers, so that a study
             never reuses a stale run.
         files: Files that the outputs depend on, besides any that parameters name.
+        folder: What the names of files are relative to.
         takes_any: Any name is a parameter, as for a function of `**keywords`.
         differentiable: The parameters that `derivatives` accepts.
         caveats: What a reader of any report on this model must know.
@@ -154,6 +179,7 @@ class Model(ABC):
     parameters: Mapping[str, Parameter]
     outputs: Mapping[str, Output] = {}
     files: Sequence[str] = ()
+    folder: Path = Path()
     takes_any: bool = False
     differentiable: Collection[str] = ()
     caveats: ClassVar[tuple[str, ...]] = ()
@@ -193,6 +219,9 @@ class Model(ABC):
         """A picture of outputs' quantiles (name → probability → value) on the set-up."""
         return None
 
+    def export(self, result: Result, folder: Path) -> None:  # noqa: B027
+        """Write any files of the procedure's own, when a result is saved."""
+
     def advise(self, values: Values, chosen: Collection[str]) -> str | None:
         """Put an optimum of the `chosen` parameters in the words of the procedure."""
         return None
@@ -212,6 +241,11 @@ class Model(ABC):
     def read(self, given: Mapping[str, Any]) -> Values:
         """Convert and check each value by itself."""
         return {name: self.parameter(name).read(value) for name, value in given.items()}
+
+    def with_paths(self, values: Values) -> Values:
+        """The same values, with a `Path` for each that names a file."""
+        files = (p.name for p in self.parameters.values() if p.names_file(values.get(p.name)))
+        return values | {name: self.folder / values[name] for name in files}
 
     def complete(self, values: Values) -> Values:
         """Add the fixed values and the defaults."""

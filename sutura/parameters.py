@@ -24,7 +24,8 @@ class Parameter:
         default: None for a parameter that is off, or derived, unless it is given.
         lower, upper: The physical bounds, which a value may equal unless `strict` is set.
         choices: The words allowed, for a parameter that is not a number.
-        text: Any string is allowed, such as the name of a file.
+        text: Any string is allowed.
+        file: Names a file, from the model's folder. With `choices`, a file may stand for a choice.
         period: The shift that changes nothing, as 180° does for a fibre direction.
         assumed: The default is an assumption, not a sourced value.
         remeshes: A change needs a new mesh, so sweeps keep equal values together.
@@ -46,6 +47,7 @@ class Parameter:
     assumed: bool = False
     remeshes: bool = False
     only_for: tuple[str, ...] = ()
+    file: bool = False
 
     @property
     def label(self) -> str:
@@ -55,7 +57,7 @@ class Parameter:
     def allowed(self) -> str:
         """The choices or bounds, in words."""
         if self.choices:
-            return ", ".join(self.choices)
+            return ", ".join(self.choices) + ", or a file" * self.file
         above, below = ("above", "below") if self.strict else ("at least", "at most")
         limits = [(above, self.lower), (below, self.upper)]
         return " and ".join(f"{word} {at:.6g}" for word, at in limits if math.isfinite(at))
@@ -70,11 +72,14 @@ class Parameter:
         choice, *words = self.only_for or ("",)
         return choice not in values or values[choice] in words
 
+    def names_file(self, value: Any) -> bool:
+        return self.file and value is not None and (not self.choices or "." in str(value))
+
     def read(self, value: Any) -> Any:
         """The value as the model takes it: in the declared unit, and within bounds."""
         if value is None and self.default is None and not self.required:
             return None
-        if self.text:
+        if self.text or self.names_file(value):
             return str(value)
         if self.choices:
             for choice in self.choices:

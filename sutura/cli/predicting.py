@@ -12,7 +12,7 @@ from sutura.errors import InputError, located
 from sutura.io.files import to_json
 from sutura.model import as_column
 from sutura.parameters import Values
-from sutura.surrogates.model import Surrogate
+from sutura.surrogates.model import Surrogate, suppositions
 from sutura.surrogates.storage import load_surrogate
 
 
@@ -30,6 +30,8 @@ def predict(
     refuse_file(output)
     if table and output:
         raise InputError("-o saves one prediction. For a table, redirect the CSV with > FILE.")
+    for note in suppositions(surrogate.outputs):
+        print(note, file=sys.stderr)
     if table:
         _predict_table(surrogate, table, given, extrapolate, as_json)
         return

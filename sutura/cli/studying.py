@@ -46,6 +46,10 @@ def _print_summary(summary: dict[str, Any]) -> None:
         print(note)
 
     tables = {
+        ("Outcome", "Runs"): [
+            [name, "{happened:,} of {runs:,}".format(**found)]
+            for name, found in summary.get("events", {}).items()
+        ],
         ("Surrogate of", "Mean error", "95% intervals cover"): [
             [name, percent(found["mean_relative_error"]), percent(found["coverage_95"])]
             for name, found in summary.get("validation", {}).items()
@@ -54,6 +58,12 @@ def _print_summary(summary: dict[str, Any]) -> None:
             [name, number(found["mean"]), number(found["sd"])]
             for name, found in summary.get("propagation", {}).items()
             if isinstance(found["mean"], float)
+        ],
+        ("Output", "Above", "Probability"): [
+            [name, level, percent(chance)]
+            for name, found in summary.get("propagation", {}).items()
+            for level, chance in found.get("probability_above", {}).items()
+            if isinstance(chance, float)
         ],
         ("Output", "Input", "First-order index", "Total index"): [
             [name, key, f"{round(found['first'][key], 3) + 0:.3f}", f"{total:.3f}"]

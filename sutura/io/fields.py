@@ -43,17 +43,20 @@ def write_piece(path: Path, domain: Domain, fields: Mapping[str, Array], rank: i
 
 
 def write_series(path: Path, domain: Domain, history: History) -> None:
-    """A `.pvd` collection, with one VTU file for each time in a folder beside it."""
+    """A `.pvd` collection, with a VTU file for each time and body in a folder beside it."""
     folder = path.with_suffix("")
     folder.mkdir(exist_ok=True)
     root = ElementTree.Element("VTKFile", type="Collection", version="0.1")
     collection = ElementTree.SubElement(root, "Collection")
     for step, time in enumerate(history.times):
-        name = f"{step:04d}.vtu"
-        write_vtu(folder / name, domain, {key: f[step] for key, f in history.fields.items()})
-        ElementTree.SubElement(
-            collection, "DataSet", timestep=f"{time:.9g}", file=f"{folder.name}/{name}"
-        )
+        parts = {"": (domain, history.fields)} if history.fields else {}
+        for name, body in history.bodies.items():
+            parts[name] = {"points": body.points[step], "cells": body.cells}, body.fields
+        for part, (name, (mesh, fields)) in enumerate(parts.items()):
+            file = f"{name}-{step:04d}.vtu".lstrip("-")
+            write_vtu(folder / file, mesh, {key: f[step] for key, f in fields.items()})
+            entry = {"timestep": f"{time:.9g}", "part": str(part), "name": name or "fields"}
+            ElementTree.SubElement(collection, "DataSet", entry, file=f"{folder.name}/{file}")
     ElementTree.ElementTree(root).write(path, xml_declaration=True)
 
 

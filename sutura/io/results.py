@@ -49,4 +49,5 @@ def save_result(result: Result, folder: str | PathLike[str]) -> None:
         vtk.write_vtu(folder / "result.vtu", result.domain, fields)
     if result.solution.history:
         vtk.write_series(folder / "series.pvd", result.domain, result.solution.history)
+    result.model.export(result, folder)
     result.plot().savefig(folder / "result.png", dpi=160)

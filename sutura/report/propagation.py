@@ -1,12 +1,14 @@
 """The distributions of outputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter1d
 
 from sutura.model import Domain, Output, Result
+from sutura.parameters import with_unit
 from sutura.plotting.results import abscissa, draw_output, is_plane_field
 from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, literal, name_axes, panels
 from sutura.report.document import Picture, Section, Table, number, percent
@@ -15,7 +17,10 @@ from sutura.uq.unscented import Transform
 
 
 def propagation_section(
-    spreads: Mapping[str, Spread], transforms: Mapping[str, Transform], example: Result
+    spreads: Mapping[str, Spread],
+    transforms: Mapping[str, Transform],
+    thresholds: Mapping[str, Sequence[float]],
+    example: Result,
 ) -> Section:
     """`transforms` is empty after Monte Carlo. `example` is a run, for its outputs and domain."""
     outputs = example.outputs
@@ -35,15 +40,28 @@ def propagation_section(
     if scalars:
         tables.append(_statistics(scalars, outputs, transforms))
         caption = "Probability densities (blue) and distributions (red), with quantiles dotted."
-        pictures.append(Picture("densities", _draw_densities(scalars, outputs), caption))
+        if smooth := {name: s for name, s in scalars.items() if not outputs[name].event}:
+            pictures.append(Picture("densities", _draw_densities(smooth, outputs), caption))
     for name in [name for name in spreads if name not in scalars]:
         figure = _draw_array(outputs[name], spreads[name], example.domain)
         pictures.append(Picture(f"spread-{name}", figure, f"The spread of {name}."))
+    sentences = []
+    for name, levels in thresholds.items():
+        for level in levels:
+            chance = spreads[name].probability_above(level)
+            above = f"{name} is above {with_unit(level, outputs[name].unit)}"
+            if name in scalars:
+                sentences.append(f"The probability that {above} is {percent(chance)}.")
+            else:
+                figure, (ax,) = panels(1, width=6)
+                shown = replace(outputs[name], name="probability", unit="")
+                draw_output(ax, shown, example.domain, chance, limits=(0, 1))
+                pictures.append(Picture(f"chance-{name}", figure, f"The probability that {above}."))
     if shares := {name: transforms[name] for name in scalars if name in transforms}:
         tables.append(_influences(shares))
         caption = "Each input's influence: the variance when it alone varies, over the whole."
         pictures.append(Picture("influences", _draw_influences(shares), caption))
-    return Section("What to expect", [paragraph], tables, pictures, rank=1)
+    return Section("What to expect", [paragraph], tables, pictures, " ".join(sentences), rank=1)
 
 
 def _statistics(
@@ -53,7 +71,7 @@ def _statistics(
 ) -> Table:
     rows = [
         [
-            outputs[name].label,
+            f"probability of {name}" if outputs[name].event else outputs[name].label,
             *map(number, (spread.mean, spread.sd, *spread.quantiles.values())),
             percent(transforms[name].misfit) if transforms else number(spread.sampling_error, 2),
         ]

@@ -147,8 +147,8 @@ def _draw_modes(emulator: Emulator, domain: Domain) -> Figure:
 def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
     rows = [[name, *(percent(errors[key]) for key in _SOURCES)] for name, errors in budget.items()]
     table = Table(
-        "Relative errors by source. Mesh is the mean change when a few runs are solved again at "
-        "half the cell size, which somewhat understates it. Truncation and the Gaussian process "
+        "Relative errors by source. Mesh is the mean change when a few runs are solved again on a "
+        "finer mesh, which somewhat understates it. Truncation and the Gaussian process "
         "together make the validation error. Sampling is the standard error of a mean over "
         "scenarios. A dash marks what was not estimated.",
         ["Output", *_SOURCES.values()],
@@ -170,6 +170,29 @@ def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
     paragraph = "These are the errors of computing the model. Its assumptions add their own."
     picture = Picture("error-budget", figure, "The error budget.")
     return Section("Error budget", [paragraph], [table], [picture])
+
+
+def comparison_section(found: Mapping[str, Sequence[Mapping[str, Any]]]) -> Section:
+    rows = [
+        [
+            name,
+            percent(fit["variance"]) if fit["variance"] else "by leave-one-out",
+            "yes" if fit["aligned"] else "no",
+            fit["components"],
+            *(percent(fit[f"{which}_relative_error"]) for which in ("median", "mean", "max")),
+            number(fit["correlation"], 3),
+        ]
+        for name, fits in found.items()
+        for fit in fits
+    ]
+    header = ["Output", "Variance kept", "Aligned", "Components", "Median error", "Mean", "Largest"]
+    caption = (
+        "Each is tested on the same runs as the surrogate. An aligned curve has its landmarks "
+        "moved to the same places in every run before the components are found."
+    )
+    return Section(
+        "Other numbers of components", tables=[Table(caption, [*header, "Correlation"], rows)]
+    )
 
 
 def learning_section(history: Sequence[Mapping[str, Any]], target: float) -> Section:

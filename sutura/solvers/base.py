@@ -34,6 +34,7 @@ class FiniteElementModel(Model):
         self._solver_for({name: p.default for name, p in self.parameters.items()})
 
     def solve(self, values: Values) -> Solution:
+        values = self.with_paths(values)
         solver = self._solver_for(values)
         # On matrices of this kind, threads cost the direct solvers more than they bring.
         with self._threads.limit(limits=1):

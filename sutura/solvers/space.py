@@ -1,7 +1,7 @@
-"""A quadratic finite-element space, seen through the node numbers of Sutura's own mesh."""
+"""A finite-element space, seen through the node numbers of Sutura's own mesh."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import basix.ufl
 import numpy as np
@@ -9,13 +9,12 @@ from dolfinx import fem, mesh
 from mpi4py import MPI
 
 from sutura.errors import InputError, RunFailed
-from sutura.geometry.meshing import Triangles
 from sutura.model import Array
 
 T = TypeVar("T")
 
-# Basix numbers the side opposite each corner; gmsh and VTK go round the triangle.
-_BASIX_ORDER = [0, 1, 2, 4, 5, 3]
+# By nodes to a cell. Basix numbers the side opposite each corner; gmsh and VTK go round a triangle.
+_ELEMENTS = {6: ("triangle", 2, [0, 1, 2, 4, 5, 3]), 4: ("tetrahedron", 1, [0, 1, 2, 3])}
 
 
 def on_first_rank(comm: MPI.Comm, make: Callable[[], T]) -> T:
@@ -32,30 +31,41 @@ def on_first_rank(comm: MPI.Comm, make: Callable[[], T]) -> T:
     return outcome
 
 
+class Simplices(Protocol):
+    """Straight-sided triangles or tetrahedra, with their nodes in VTK's order."""
+
+    @property
+    def points(self) -> Array: ...
+
+    @property
+    def cells(self) -> Array: ...
+
+
 class Space:
-    """Quadratic Lagrange functions on straight-sided triangles, split over a communicator.
+    """Lagrange functions with the nodes of a mesh, split over a communicator.
 
     The ranks share out the cells, and with them assembly and factorisation. Nodal vectors are
     cheap beside those, so every rank holds them whole, and solvers are written in plain NumPy.
 
     Attributes:
-        cells: The number in `triangles` of each of this rank's cells.
+        cells: The number in `whole` of each of this rank's cells.
         dofs: The place in a whole, flattened nodal vector of each of this rank's unknowns.
     """
 
-    def __init__(self, triangles: Triangles, comm: MPI.Comm, components: int = 1) -> None:
-        self.triangles, self.comm = triangles, comm
-        self.size = len(triangles.points) * components
-        corners, cells = np.unique(triangles.cells[:, :3], return_inverse=True)
+    def __init__(self, whole: Simplices, comm: MPI.Comm, components: int = 1) -> None:
+        self.whole, self.comm = whole, comm
+        self.size, dimension = len(whole.points) * components, whole.points.shape[1]
+        shape, degree, order = _ELEMENTS[whole.cells.shape[1]]
+        corners, cells = np.unique(whole.cells[:, : dimension + 1], return_inverse=True)
         mine = slice(None if comm.rank == 0 else 0)
-        linear = basix.ufl.element("Lagrange", "triangle", 1, shape=(2,))
-        self.mesh = mesh.create_mesh(comm, cells[mine], linear, triangles.points[corners][mine])
+        linear = basix.ufl.element("Lagrange", shape, 1, shape=(dimension,))
+        self.mesh = mesh.create_mesh(comm, cells[mine], linear, whole.points[corners][mine])
         self.V = fem.functionspace(
-            self.mesh, ("Lagrange", 2, (components,) if components > 1 else ())
+            self.mesh, ("Lagrange", degree, (components,) if components > 1 else ())
         )
         self.cells = np.array(self.mesh.topology.original_cell_index)
         nodes = np.empty(self.V.dofmap.list.max(initial=-1) + 1, dtype=np.int64)
-        nodes[self.V.dofmap.list] = triangles.cells[self.cells][:, _BASIX_ORDER]
+        nodes[self.V.dofmap.list] = whole.cells[self.cells][:, order]
         self.dofs = (components * nodes[:, None] + np.arange(components)).ravel()
 
     def assign(self, function: fem.Function, values: Array) -> None:
@@ -72,8 +82,8 @@ class Space:
         return self.total(whole)
 
     def evaluate(self, expression: fem.Expression, cells: Array | None = None) -> Array:
-        """An expression at its points in the given cells of `triangles`, by default in all."""
-        cells = np.arange(len(self.triangles.cells)) if cells is None else cells
+        """An expression at its points in the given cells of `whole`, by default in all."""
+        cells = np.arange(len(self.whole.cells)) if cells is None else cells
         _, wanted, local = np.intersect1d(cells, self.cells, True, return_indices=True)
         mine = expression.eval(self.mesh, local.astype(np.int32))
         whole = np.zeros((len(cells), *mine.shape[1:]))
@@ -90,6 +100,6 @@ class Space:
 
     def partition(self) -> Array:
         """The rank that owns each cell."""
-        owner = np.zeros(len(self.triangles.cells), dtype=np.int32)
+        owner = np.zeros(len(self.whole.cells), dtype=np.int32)
         owner[self.cells] = self.comm.rank
         return self.total(owner)

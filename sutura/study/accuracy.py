@@ -10,6 +10,7 @@ from sutura.errors import InputError
 from sutura.model import Array, Domain, Result
 from sutura.study import schema
 from sutura.study.context import Context, Finding
+from sutura.study.training import Fit
 
 
 def accuracy(context: Context) -> Finding | None:
@@ -17,18 +18,13 @@ def accuracy(context: Context) -> Finding | None:
         return None
     mesh = _mesh_errors(context)
     validation, budget = {}, {}
-    for name, found in trained.validations.items():
-        validation[name] = {
-            "mean_relative_error": found.errors.mean(),
-            "max_relative_error": found.errors.max(),
-            "coverage_95": found.coverage,
-            "components": len(trained.surrogate.emulators[name].kriging.components_),
-            "normalised_error": found.normalised_error,
-            "correlation": found.correlation,
-            "method": "validation runs" if trained.held_out else "leave-one-out",
-            "runs": len(found.errors),
-        }
-        truncation = min(trained.truncation[name], found.errors.mean())
+    # An event's probability is judged with the events.
+    fits = {name: fit for name, fit in trained.fits.items() if not fit.emulator.output.event}
+    if not fits:
+        return None
+    for name, fit in fits.items():
+        found, validation[name] = fit.validation, _figures(fit)
+        truncation = min(fit.truncation, found.errors.mean())
         budget[name] = {
             "mesh": mesh.get(name),
             "truncation": truncation,
@@ -36,13 +32,45 @@ def accuracy(context: Context) -> Finding | None:
             "gaussian_process": np.sqrt(found.errors.mean() ** 2 - truncation**2),
             "sampling": context.sampling_errors.get(name),
         }
+    validations = {name: fit.validation for name, fit in fits.items()}
     sections = [
         report.validation_section(
-            trained.surrogate, trained.validations, len(trained.runs), trained.held_out
+            trained.surrogate, validations, len(trained.runs), len(trained.held_out)
         ),
         report.budget_section(budget),
     ]
     return Finding({"validation": validation, "error_budget": budget}, sections)
+
+
+def comparison(context: Context) -> Finding | None:
+    """Each curve or field again, with its components cut at other shares of the variance."""
+    trained = context.trained
+    if not (trained and trained.settings.compare):
+        return None
+    found: dict[str, list[dict[str, Any]]] = {}
+    for name, chosen in trained.fits.items():
+        if chosen.emulator.output.kind in ("curve", "field"):
+            found[name] = [
+                {"variance": share, "aligned": align} | _figures(trained.fit(name, share, align))
+                for align in ([False, True] if chosen.emulator.landmarks else [False])
+                for share in dict.fromkeys([*trained.settings.compare, trained.settings.variance])
+            ]
+    return Finding({"comparison": found}, [report.comparison_section(found)])
+
+
+def _figures(fit: Fit) -> dict[str, Any]:
+    found = fit.validation
+    return {
+        "mean_relative_error": found.errors.mean(),
+        "median_relative_error": np.median(found.errors),
+        "max_relative_error": found.errors.max(),
+        "coverage_95": found.coverage,
+        "components": len(fit.emulator.kriging.components_),
+        "normalised_error": found.normalised_error,
+        "correlation": found.correlation,
+        "method": "validation runs" if fit.held_out else "leave-one-out",
+        "runs": len(found.errors),
+    }
 
 
 def _mesh_errors(context: Context) -> dict[str, float]:
@@ -65,7 +93,9 @@ def _mesh_errors(context: Context) -> dict[str, float]:
             plan.notes.append(f"A run on the finer mesh failed: {fine.reason}")
             continue
         pair = context.recall(run), context.recall(fine)
-        for name in context.surrogate.outputs:
+        for name, output in context.surrogate.outputs.items():
+            if output.given and not all(result[output.given] for result in pair):
+                continue
             rough, better = _comparable(*pair, name)
             if np.shape(rough) == np.shape(better) and (size := np.linalg.norm(better)):
                 errors.setdefault(name, []).append(np.linalg.norm(rough - better) / size)

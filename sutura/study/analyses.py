@@ -9,7 +9,7 @@ from sutura import report
 from sutura.errors import RunFailed, located
 from sutura.study.context import Context, Finding
 from sutura.study.inputs import narrowed
-from sutura.study.requests import from_sigma_points, measurements_of, outputs_for
+from sutura.study.requests import from_sigma_points, measurements_of, outputs_for, thresholds_of
 from sutura.study.training import columns_of, stack
 from sutura.uq import anova, calibrate, monte_carlo, sobol_indices, unscented
 from sutura.uq.propagation import QUANTILES, Spread
@@ -40,13 +40,11 @@ def analysis_of_variance(context: Context) -> Finding | None:
     if not (asked := context.plan.spec.anova):
         return None
     assert context.trained
-    runs, tables = context.trained.runs, {}
-    columns = columns_of(context.plan, runs)
+    tables = {}
     for name in outputs_for(asked, context.outputs):
-        emulator, _, scale = context.surrogate.encode(columns, name)
-        predicted = emulator.restore(emulator.kriging.leave_one_out()[0], scale)
-        solved = stack(context.ledger, runs, emulator.output)
-        if not len(emulator.kriging.components_):
+        columns = columns_of(context.plan, context.trained.fits[name].runs)
+        solved, predicted = context.trained.left_out(name)
+        if not len(context.surrogate.emulators[name].kriging.components_):
             context.plan.notes.append(f"{name} does not vary, so it has no analysis of variance.")
             continue
         with located(f"[anova] {name}"):
@@ -63,6 +61,7 @@ def propagation(context: Context) -> Finding | None:
     if not (asked := spec.propagation):
         return None
     names, transforms = outputs_for(asked, context.outputs), {}
+    thresholds = thresholds_of(asked, context.outputs)
     if from_sigma_points(spec, "propagation"):
         transforms = {name: _transform(context, name, asked.quantiles) for name in names}
         spreads = {name: transform.spread for name, transform in transforms.items()}
@@ -77,6 +76,9 @@ def propagation(context: Context) -> Finding | None:
             context.sampling_errors[name] = float(np.linalg.norm(spread.sampling_error) / size)
 
     summary: dict[str, Any] = {"propagation": {n: _spread(s) for n, s in spreads.items()}}
+    for name, levels in thresholds.items():
+        chances = {level: spreads[name].probability_above(level) for level in levels}
+        summary["propagation"][name]["probability_above"] = _flat(chances)
     for name, transform in transforms.items():
         summary["propagation"][name] |= {
             "influence": _flat(transform.influence),
@@ -85,7 +87,7 @@ def propagation(context: Context) -> Finding | None:
         if context.outputs[name].kind == "scalar":
             summary.setdefault("sensitivity", {})[name] = _indices(transform.indices)
     example = context.recall(context.done("design")[0])
-    section = report.propagation_section(spreads, transforms, example)
+    section = report.propagation_section(spreads, transforms, thresholds, example)
     context.flag_inputs(asked, section)
     return Finding(summary, [section])
 
@@ -130,6 +132,12 @@ def _transform(context: Context, name: str, quantiles: Sequence[float]) -> unsce
                 f"the unscented transform needs every sigma point, and the run with {where} "
                 f"failed: {run.reason}"
             )
+    event = context.outputs[name].given
+    if event and not all(run.scalars[event] for run in runs):
+        raise RunFailed(
+            f"{name} jumps where {event} is 0, as it is at some sigma points, and the unscented "
+            "transform cannot follow that. Use the method sobol."
+        )
     rule = unscented.sigma_rule(len(plan.inputs), plan.spec.sampling.degree)
     values = stack(context.ledger, runs, context.outputs[name])
     return unscented.analyse(rule, plan.declared, values, quantiles)

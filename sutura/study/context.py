@@ -15,7 +15,7 @@ from sutura.study.plan import Plan, Planned
 from sutura.study.runs import Task
 from sutura.study.schema import Narrowed
 from sutura.study.sweep import Sweeper
-from sutura.study.training import Trained
+from sutura.study.training import Trainer
 from sutura.surrogates.model import Surrogate
 from sutura.uq.inference import Posterior
 from sutura.uq.inputs import Inputs
@@ -41,7 +41,7 @@ class Context:
     ledger: Ledger
     sweeper: Sweeper
     finished: dict[str, Run] = field(default_factory=dict)
-    trained: Trained | None = None
+    trained: Trainer | None = None
     posterior: Posterior | None = None
     sampling_errors: dict[str, float] = field(default_factory=dict)
     illustration: tuple[Result, str] | None = None

@@ -51,6 +51,8 @@ def illustration(context: Context) -> Finding:
     """The run that an analysis chose, or else the one nearest the middle of the design."""
     if context.illustration is None:
         runs = context.done("design", "validation")[:2000]
+        events = {output.given for output in context.outputs.values() if output.given}
+        runs = [run for run in runs if all(run.scalars[event] for event in events)] or runs
         ranks = pd.DataFrame(columns_of(context.plan, runs)).select_dtypes(float).rank(pct=True)
         central = runs[int(np.argmin(((ranks - 0.5) ** 2).sum(axis=1)))]
         context.illustration = context.recall(central), "A typical run"

@@ -4,17 +4,27 @@ from collections.abc import Mapping
 
 from sutura.errors import InputError, located, unknown
 from sutura.model import Output
+from sutura.parameters import Parameter
 from sutura.study.design import refuse_correlated, refuse_uncovered
 from sutura.study.inputs import narrowed
 from sutura.study.plan import Plan
-from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, Inference, StudyFile
+from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, Inference, Propagation, StudyFile
 from sutura.uq.measurements import Measurement
 from sutura.uq.sensitivity import group_names
 
 
 def outputs_for(section: Analysis, outputs: Mapping[str, Output]) -> list[str]:
     scalars = [name for name, output in outputs.items() if output.kind == "scalar"]
-    return section.outputs or scalars or list(outputs)
+    names = section.outputs or scalars or list(outputs)
+    return list(dict.fromkeys([*names, *getattr(section, "thresholds", ())]))
+
+
+def thresholds_of(section: Propagation, outputs: Mapping[str, Output]) -> dict[str, list[float]]:
+    """In the outputs' own units."""
+    return {
+        name: [Parameter(name, unit=outputs[name].unit).number(level) for level in levels]
+        for name, levels in section.thresholds.items()
+    }
 
 
 def from_sigma_points(spec: StudyFile, section: str) -> bool:
@@ -64,6 +74,9 @@ def check_outputs(plan: Plan, outputs: Mapping[str, Output]) -> None:
                         f"{name} lives on the mesh, which changes with {remeshing[0]}. "
                         "Analyse the other outputs, or hold that input fixed."
                     )
+    if plan.spec.propagation:
+        with located(f"{plan.name}: [propagation] thresholds"):
+            thresholds_of(plan.spec.propagation, outputs)
 
 
 def check_requests(plan: Plan) -> None:

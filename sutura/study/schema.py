@@ -44,6 +44,7 @@ Measure = Literal["expected", "cvar", "worst_case"]
 Names = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 Count = Annotated[int, Field(ge=1, le=MAX_RUNS)]
 Share = Annotated[float, Field(gt=0, lt=1)]
+Levels = Annotated[list[Any], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]
 Ends = Annotated[list[Any], Field(min_length=2, max_length=2)]
 
 
@@ -119,6 +120,7 @@ class Surrogate(Analysis):
     kernel: Annotated[Kernel, _one_of("kernel", Kernel)] = "matern52"
     variance: Annotated[float, Field(gt=0, le=1)] | None = None
     standardise: bool = False
+    compare: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(max_length=10)] = []
     mesh_checks: Annotated[int, Field(ge=0, le=100)] = 3
 
 
@@ -129,6 +131,7 @@ class Sensitivity(Analysis, Narrowed):
 
 class Propagation(Analysis, Narrowed):
     quantiles: Annotated[list[Share], Field(min_length=1)] = [0.05, 0.5, 0.95]
+    thresholds: dict[str, Levels] = {}
     samples: Annotated[int, Field(ge=64, le=2**22)] = 2**16
 
 

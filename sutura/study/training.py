@@ -1,7 +1,7 @@
 """Fitting and validating a study's surrogate, from the runs in its ledger."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from sutura.study.ledger import Ledger, Run
 from sutura.study.plan import Plan
 from sutura.study.requests import asked_outputs, check_training_size, surrogate_outputs
 from sutura.study.runs import derivatives_of
+from sutura.surrogates.events import fit_link
 from sutura.surrogates.features import features_for
+from sutura.surrogates.frames import landmarks_of
 from sutura.surrogates.kriging import PCAKriging
-from sutura.surrogates.model import Emulator, Surrogate
+from sutura.surrogates.model import Emulator, Surrogate, suppositions
 from sutura.surrogates.validation import Validation, validate
 from sutura.uq.distributions import Discrete
 
@@ -24,75 +26,146 @@ class Incomparable(InputError):
 
 
 @dataclass(frozen=True)
-class Trained:
-    """Attributes:
-    held_out: The number of validation runs. With none, validation is by leave-one-out.
-    truncation: By output, the mean relative error that dropping components causes by itself.
+class Fit:
+    """One output's emulator, and how it did.
+
+    Attributes:
+        runs: Those that it was trained on.
+        held_out: Whether it was validated on other runs, or else by leaving each one out.
+        truncation: The mean relative error that dropping components causes by itself.
     """
 
-    surrogate: Surrogate
+    emulator: Emulator
     runs: list[Run]
-    held_out: int
-    validations: dict[str, Validation]
-    truncation: dict[str, float]
-    notes: list[str]
+    held_out: bool
+    validation: Validation
+    truncation: float
 
 
-def train(plan: Plan, ledger: Ledger, training: list[Run], held_out: list[Run]) -> Trained:
+@dataclass
+class Trainer:
+    """Fits emulators to a study's runs, and collects the chosen ones in a surrogate."""
+
+    plan: Plan
+    ledger: Ledger
+    runs: list[Run]
+    held_out: list[Run]
+
+    def __post_init__(self) -> None:
+        self.surrogate = _untrained(self.plan, self.runs)
+        self.settings = self.plan.spec.surrogate or schema.Surrogate()
+        self.fits: dict[str, Fit] = {}
+        self.notes: list[str] = []
+        stored, self.domain = self.ledger.layout(self.runs[0].layout)
+        # How best to learn an output is no part of a run, so the model's latest word on it holds.
+        self.outputs = {n: self.plan.model.outputs.get(n, out) for n, out in stored.items()}
+
+    @property
+    def validations(self) -> dict[str, Validation]:
+        return {name: fit.validation for name, fit in self.fits.items()}
+
+    def fit(self, name: str, variance: float | None, align: bool = True) -> Fit:
+        plan, output = self.plan, self.outputs[name]
+        training, held_out = (_supposing(output, runs) for runs in (self.runs, self.held_out))
+        if len(training) < min(len(self.runs), len(plan.inputs) + 2):
+            raise Incomparable(
+                f"{name} needs runs in which {output.given} is 1, and only {len(training)} are."
+            )
+        values, n = stack(self.ledger, [*training, *held_out], output), len(training)
+        columns = {**self.surrogate.fixed, **columns_of(plan, [*training, *held_out])}
+        emulator = self._untrained(output, values.shape[1:], variance)
+        if align and output.landmarks and not plan.spec.sampling.derivatives:
+            own = landmarks_of(output.landmarks, columns, len(values), self.domain[output.over])
+            emulator = replace(emulator, landmarks=tuple(own[:n].mean(axis=0)))
+        with located(name):
+            X, frame = emulator.encode(columns, self.domain)
+        Y, kriging = frame.to_common(values.reshape(len(values), -1)), emulator.kriging
+        slopes = self._slopes(training, emulator, Y[:n]) if plan.spec.sampling.derivatives else None
+        kriging.fit(X[:n], Y[:n], slopes)
+        if output.event:
+            emulator = replace(
+                emulator, link=fit_link(kriging.leave_one_out()[0][:, 0], values[:n])
+            )
+        tested = slice(n, None) if held_out else slice(n)
+        mean, sd = kriging.posterior(X[tested], True) if held_out else kriging.leave_one_out()
+        validation = validate(values[tested], *emulator.restore_with_sd(mean, sd, frame[tested]))
+        return Fit(
+            emulator,
+            training,
+            bool(held_out),
+            validation,
+            _truncation_error(kriging, Y[tested][:200]),
+        )
+
+    def left_out(self, name: str) -> tuple[Array, Array]:
+        """An output in the runs that it was trained on, and each as predicted from the others."""
+        runs = self.fits[name].runs
+        emulator, _, frame = self.surrogate.encode(columns_of(self.plan, runs), name)
+        predicted = emulator.restore(emulator.kriging.leave_one_out()[0], frame)
+        return stack(self.ledger, runs, emulator.output), predicted
+
+    def _untrained(
+        self, output: Output, shape: tuple[int, ...], variance: float | None
+    ) -> Emulator:
+        inputs = {name: self.plan.model.parameter(name) for name in self.plan.inputs}
+        logarithmic = [n for n, e in self.plan.spec.inputs.items() if e.loguniform or e.lognormal]
+        features = features_for(output, inputs, self.surrogate.choices, logarithmic)
+        # A vector's entries may differ widely in size, and each matters: it is never truncated.
+        short = output.kind == "vector" and np.prod(shape) <= 20
+        standardise = self.settings.standardise or bool(short)
+        kriging = PCAKriging(self.settings.kernel, 1 if short else variance, standardise)
+        return Emulator(output, features, kriging, shape)
+
+    def _slopes(self, runs: list[Run], emulator: Emulator, Y: Array) -> tuple[Array, Array]:
+        """How the features and the scaled output change when each input is nudged."""
+        columns, fixed = columns_of(self.plan, runs), self.surrogate.fixed
+        X, scale = emulator.features({**fixed, **columns})
+        stored = derivatives_of(emulator.output.name)
+        rates = np.array([values[stored] for values in self.ledger.outputs(runs)])
+        dX, dY = [], rates.reshape(len(runs), len(columns), -1)
+        for index, (key, column) in enumerate(columns.items()):
+            steps = np.array([self.plan.model.parameter(key).nudge(value) for value in column])
+            nudged, rescaled = emulator.features({**fixed, **columns, key: column + steps})
+            dX.append(nudged - X)
+            change = steps[:, None] * dY[:, index] - Y * (rescaled - scale)[:, None]
+            dY[:, index] = change / scale[:, None]
+        return np.stack(dX, axis=1), dY
+
+
+def train(plan: Plan, ledger: Ledger, training: list[Run], held_out: list[Run]) -> Trainer:
     try:
         check_training_size(len(training), len(plan.inputs))
     except InputError as error:
         raise (InputError if plan.spec.data else RunFailed)(
             f"without the failed runs, {error}"
         ) from None
-    settings = plan.spec.surrogate or schema.Surrogate()
-    outputs, domain = ledger.layout(training[0].layout)
-    emulators: dict[str, Emulator] = {}
-    surrogate = _untrained(plan, training)
-    surrogate.emulators = emulators
-    validations, truncation, notes = {}, {}, []
+    trainer = Trainer(plan, ledger, training, held_out)
+    settings, surrogate, outputs = trainer.settings, trainer.surrogate, trainer.outputs
     asked = asked_outputs(plan.spec, outputs)
     needed = {
         n for key, names in asked.items() if key != "surrogate" or settings.outputs for n in names
     }
-    logarithmic = [name for name, e in plan.spec.inputs.items() if e.loguniform or e.lognormal]
-
-    for name in surrogate_outputs(plan.spec, outputs):
+    names = surrogate_outputs(plan.spec, outputs)
+    events = dict.fromkeys(outputs[name].given for name in names if outputs[name].given)
+    for name in dict.fromkeys([*events, *names]):
         try:
-            values = stack(ledger, [*training, *held_out], outputs[name])
+            trainer.fits[name] = trainer.fit(name, settings.variance)
         except Incomparable as error:
             if name in needed:
                 raise
-            notes.append(f"The surrogate leaves out an output: {error}")
-            continue
-        inputs = {key: plan.model.parameter(key) for key in plan.inputs}
-        features = features_for(outputs[name], inputs, surrogate.choices, logarithmic)
-        # A vector's entries may differ widely in size, and each matters: it is never truncated.
-        short = outputs[name].kind == "vector" and values[0].size <= 20
-        kriging = PCAKriging(
-            settings.kernel, 1 if short else settings.variance, settings.standardise or short
-        )
-        emulator = emulators[name] = Emulator(outputs[name], features, kriging, values.shape[1:])
-        with located(name):
-            _, X, scale = surrogate.encode(columns_of(plan, [*training, *held_out]), name)
-        Y, n = values.reshape(len(values), -1), len(training)
-        Y = Y / scale[:, None] if features.scale else Y
-        slopes = None
-        if plan.spec.sampling.derivatives:
-            slopes = _slopes(plan, ledger, training, surrogate, name, Y[:n])
-        kriging.fit(X[:n], Y[:n], slopes)
-        tested = slice(n, None) if held_out else slice(n)
-        mean, sd = kriging.posterior(X[tested], True) if held_out else kriging.leave_one_out()
-        mean, sd = emulator.restore(mean, scale[tested]), emulator.restore(sd, abs(scale[tested]))
-        validations[name] = validate(values[tested], mean, sd)
-        truncation[name] = _truncation_error(kriging, Y[tested][:200])
-
-    if not emulators:
-        raise InputError(f"no output can have a surrogate. {notes[0]}")
-    surrogate.outputs = {name: emulator.output for name, emulator in emulators.items()}
+            trainer.notes.append(f"The surrogate leaves out an output: {error}")
+    if not trainer.fits:
+        raise InputError(f"no output can have a surrogate. {trainer.notes[0]}")
+    surrogate.emulators = {name: fit.emulator for name, fit in trainer.fits.items()}
+    surrogate.outputs = {name: outputs[name] for name in trainer.fits}
     if any(output.kind in ("field", "curve") for output in surrogate.outputs.values()):
-        surrogate.domain = domain
-    return Trained(surrogate, training, len(held_out), validations, truncation, notes)
+        surrogate.domain = trainer.domain
+    trainer.notes += suppositions(surrogate.outputs)
+    return trainer
+
+
+def _supposing(output: Output, runs: list[Run]) -> list[Run]:
+    return [run for run in runs if not output.given or run.scalars[output.given]]
 
 
 def columns_of(plan: Plan, runs: Sequence[Run]) -> Columns:
@@ -139,23 +212,6 @@ def stack(ledger: Ledger, runs: Sequence[Run], output: Output) -> Array:
         stacked[index] = value
     assert stacked is not None
     return stacked
-
-
-def _slopes(
-    plan: Plan, ledger: Ledger, runs: list[Run], surrogate: Surrogate, name: str, Y: Array
-) -> tuple[Array, Array]:
-    """How the features and the scaled output change when each input is nudged."""
-    columns = columns_of(plan, runs)
-    _, X, scale = surrogate.encode(columns, name)
-    rates = np.array([values[derivatives_of(name)] for values in ledger.outputs(runs)])
-    dX, dY = [], rates.reshape(len(runs), len(columns), -1)
-    for index, (key, column) in enumerate(columns.items()):
-        steps = np.array([plan.model.parameter(key).nudge(value) for value in column])
-        _, nudged, rescaled = surrogate.encode({**columns, key: column + steps}, name)
-        dX.append(nudged - X)
-        change = steps[:, None] * dY[:, index] - Y * (rescaled - scale)[:, None]
-        dY[:, index] = change / scale[:, None]
-    return np.stack(dX, axis=1), dY
 
 
 def _untrained(plan: Plan, training: list[Run]) -> Surrogate:

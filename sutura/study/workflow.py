@@ -16,8 +16,9 @@ from sutura.io.files import to_json, write_whole
 from sutura.io.tables import to_csv
 from sutura.model import rows_of
 from sutura.study import analyses, launcher, products, requests
-from sutura.study.accuracy import accuracy
+from sutura.study.accuracy import accuracy, comparison
 from sutura.study.context import Context, Finding
+from sutura.study.events import events
 from sutura.study.folder import Study
 from sutura.study.ledger import Ledger
 from sutura.study.optimum import optimum
@@ -34,10 +35,12 @@ _ANALYSES = (
     analyses.inference,
     optimum,
     analyses.propagation,
+    events,
     illustration,
     analyses.sensitivity,
     analyses.analysis_of_variance,
     accuracy,
+    comparison,
 )
 
 

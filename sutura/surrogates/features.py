@@ -22,6 +22,7 @@ _OPERATIONS: dict[Any, Any] = {
     ast.USub: np.negative,
 }
 _FUNCTIONS = {name: getattr(np, name) for name in ("log", "exp", "sqrt", "sin", "cos", "abs")}
+_OF_TWO = {"min": np.minimum, "max": np.maximum}
 
 
 def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
@@ -41,6 +42,8 @@ def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
                 return _OPERATIONS[type(op)](value_of(left), value_of(right))
             case ast.Call(func=ast.Name(id=name), args=[only], keywords=[]) if name in _FUNCTIONS:
                 return _FUNCTIONS[name](value_of(only))
+            case ast.Call(func=ast.Name(id=name), args=[a, b], keywords=[]) if name in _OF_TWO:
+                return _OF_TWO[name](value_of(a), value_of(b))
         raise InputError(f"the feature '{expression}' is not arithmetic on the parameters.")
 
     with np.errstate(all="ignore"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,9 @@ import numpy as np
 from sutura.errors import InputError, unknown
 from sutura.model import Array, Columns, Domain, Model, Output, Result, Solution, as_column
 from sutura.parameters import Parameter, Values, with_unit
+from sutura.surrogates.events import Link, probability
 from sutura.surrogates.features import Features
+from sutura.surrogates.frames import Frame, aligned_places, landmarks_of
 from sutura.surrogates.kriging import PCAKriging
 
 if TYPE_CHECKING:
@@ -20,17 +22,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Emulator:
-    """The surrogate of one output."""
+    """The surrogate of one output.
+
+    Attributes:
+        landmarks: For a curve that is aligned, where its ends and landmarks lie in the common form.
+        link: For an event, what turns the estimator's prediction into a probability.
+    """
 
     output: Output
     features: Features
     kriging: PCAKriging
     shape: tuple[int, ...]
+    landmarks: Sequence[float] = ()
+    link: Link | None = None
 
-    def restore(self, flat: Array, scale: Array) -> Array:
-        """From the estimator's columns back to the output's shape and scale."""
-        flat = flat * scale[:, None] if self.features.scale else flat
+    def encode(self, columns: Columns, domain: Domain) -> tuple[Array, Frame]:
+        """The features of each run, and its frame. Fixed parameters may be single values."""
+        X, scale = self.features(columns)
+        if not self.landmarks:
+            return X, Frame(scale)
+        abscissa = domain[self.output.over]
+        own = landmarks_of(self.output.landmarks, columns, len(X), abscissa)
+        return X, Frame(scale, aligned_places(own, np.array(self.landmarks), abscissa))
+
+    def restore(self, flat: Array, frame: Frame) -> Array:
+        """From the estimator's columns back to the output."""
+        flat = probability(self.link, flat) if self.link else frame.from_common(flat)
         return flat.reshape(*flat.shape[:-1], *self.shape)
+
+    def restore_with_sd(self, flat: Array, sd: Array, frame: Frame) -> tuple[Array, Array]:
+        """An event's standard deviation is that of its outcome, 0 or 1."""
+        mean = self.restore(flat, frame)
+        return mean, np.sqrt(mean * (1 - mean)) if self.link else np.abs(self.restore(sd, frame))
 
 
 class Surrogate(Model):
@@ -96,21 +119,22 @@ class Surrogate(Model):
 
     def batch(self, columns: Columns, output: str) -> Array:
         """Unlike a call, this does not check the ranges."""
-        emulator, X, scale = self.encode(columns, output)
-        return emulator.restore(emulator.kriging.posterior(X), scale)
+        emulator, X, frame = self.encode(columns, output)
+        return emulator.restore(emulator.kriging.posterior(X), frame)
 
     def batch_with_sd(self, columns: Columns, output: str) -> tuple[Array, Array]:
-        emulator, X, scale = self.encode(columns, output)
+        emulator, X, frame = self.encode(columns, output)
         mean, sd = emulator.kriging.posterior(X, return_std=True)
-        return emulator.restore(mean, scale), emulator.restore(sd, np.abs(scale))
+        return emulator.restore_with_sd(mean, sd, frame)
 
     def draws(self, columns: Columns, output: str, count: int, seed: int) -> Array:
         """Functions that the training runs cannot tell apart: count × runs × entries."""
-        emulator, X, scale = self.encode(columns, output)
-        return emulator.kriging.sample_y(X, count, seed) * scale[:, None]
+        emulator, X, frame = self.encode(columns, output)
+        drawn = emulator.restore(emulator.kriging.sample_y(X, count, seed), frame)
+        return drawn.reshape(count, len(X), -1)
 
-    def encode(self, columns: Columns, output: str) -> tuple[Emulator, Array, Array]:
-        """An output's emulator, with the features and scale of each run."""
+    def encode(self, columns: Columns, output: str) -> tuple[Emulator, Array, Frame]:
+        """An output's emulator, with the features and the frame of each run."""
         if output not in self.emulators:
             raise unknown("output of the surrogate,", output, self.emulators)
         runs = len(next(iter(columns.values())))
@@ -120,12 +144,21 @@ class Surrogate(Model):
             for name in varied
             if name not in columns
         }
-        return self.emulators[output], *self.emulators[output].features(
-            {**self.fixed, **defaults, **columns}
-        )
+        emulator = self.emulators[output]
+        return emulator, *emulator.encode({**self.fixed, **defaults, **columns}, self.domain)
 
     def draw(self, result: Result) -> Figure | None:
         return self.original.draw(result) if self.original else None
 
     def advise(self, values: Values, chosen: Collection[str]) -> str | None:
         return self.original.advise(values, chosen) if self.original else None
+
+
+def suppositions(outputs: Mapping[str, Output]) -> list[str]:
+    """What a reader must know of predictions that hold only if an event happens."""
+    events = dict.fromkeys(output.given for output in outputs.values() if output.given)
+    return [
+        f"The surrogate gives {event} as a probability, and predicts these supposing that it is 1: "
+        f"{', '.join(name for name, output in outputs.items() if output.given == event)}."
+        for event in events
+    ]

@@ -38,6 +38,8 @@ def save_surrogate(surrogate: Surrogate, folder: Path) -> None:
                 "output": asdict(emulator.output),
                 "features": asdict(emulator.features),
                 "shape": emulator.shape,
+                "landmarks": emulator.landmarks,
+                "link": emulator.link,
                 "settings": kriging.get_params(),
                 "bands": [process.get_params() for process in kriging.processes_],
             }
@@ -106,7 +108,8 @@ def _restore(saved: dict[str, Any], arrays: dict[str, Array]) -> Surrogate:
             for band, settings in enumerate(entry["bands"])
         ]
         output, features = restore_output(entry["output"]), Features(**entry["features"])
-        emulators[output.name] = Emulator(output, features, kriging, tuple(entry["shape"]))
+        forms = {key: entry[key] for key in entry.keys() & {"shape", "landmarks", "link"}}
+        emulators[output.name] = Emulator(output, features, kriging, **_with_tuples(forms))
     return Surrogate(
         saved["model"],
         {entry["name"]: restore_parameter(entry) for entry in saved["parameters"]},

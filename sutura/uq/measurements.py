@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from sutura.errors import InputError, located
 from sutura.model import Array, Columns, Domain, Model, Output, as_column, rows_of
 from sutura.parameters import Values
+from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.model import Surrogate
 
 
@@ -65,9 +66,11 @@ class Likelihood:
             # Read the modes once, so that no step of the chains builds a whole field.
             self._modes = []
             for name, reading in self._readings:
-                kriging = model.emulators[name].kriging
-                mean, modes = reading @ kriging.mean_.ravel(), kriging.components_ @ reading.T
-                self._modes.append((name, mean, modes, reading * kriging.truncation_ @ reading.T))
+                if model.outputs[name].event:
+                    raise InputError(
+                        f"{name} is 0 or 1, so it cannot be measured with a normal error."
+                    )
+                self._modes.append(_read_modes(model.emulators[name].kriging, reading))
 
     def __call__(self, columns: Columns) -> Array:
         """The log-likelihood of each run, up to a constant."""
@@ -89,12 +92,17 @@ class Likelihood:
             means = [batch.reshape(len(batch), -1) @ read.T for batch, read in batches]
             return np.hstack(means), np.zeros((len(self.values),) * 2)
         means, covariances = [], []
-        for name, mean, modes, truncation in self._modes:
-            emulator, X, scale = self.model.encode(columns, name)
+        for (name, reading), (mean, modes, truncation) in zip(
+            self._readings, self._modes, strict=True
+        ):
+            emulator, X, frame = self.model.encode(columns, name)
+            if frame.places is not None:  # Each run reads the common curve at places of its own.
+                moved = _interpolating(frame.places @ reading.T, reading.shape[1])
+                mean, modes, truncation = _read_modes(emulator.kriging, moved)
             scores, sd = emulator.kriging.posterior_scores(X)
-            means.append((mean + scores @ modes) * scale[:, None])
-            covariance = (modes.T * sd[:, None, :] ** 2) @ modes + truncation
-            covariances.append(covariance * scale[:, None, None] ** 2)
+            means.append((mean + (modes @ scores[..., None])[..., 0]) * frame.scale[:, None])
+            covariance = (modes * sd[:, None, :] ** 2) @ modes.mT + truncation
+            covariances.append(covariance * frame.scale[:, None, None] ** 2)
         return np.hstack(means), covariances[0] if len(means) == 1 else block_diag(*covariances)
 
     def _with_known(self, columns: Columns) -> Columns:
@@ -130,7 +138,17 @@ def _reading(output: Output, domain: Domain, shape: tuple[int, ...], at: Any) ->
         if _numbers(at).min() < axis[0] or _numbers(at).max() > axis[-1]:
             raise InputError(f"`at` must lie between {axis[0]:g} and {axis[-1]:g}.")
         places = np.interp(_numbers(at), axis, np.arange(size))
-    return np.maximum(1 - np.abs(places[:, None] - np.arange(size)), 0)
+    return _interpolating(places, size)
+
+
+def _interpolating(places: Array, size: int) -> Array:
+    return np.maximum(1 - np.abs(places[..., None] - np.arange(size)), 0)
+
+
+def _read_modes(kriging: PCAKriging, reading: Array) -> tuple[Array, Array, Array]:
+    """What is read of the mean and of each mode, and the covariance that truncation adds."""
+    truncation = reading * kriging.truncation_ @ reading.mT
+    return reading @ kriging.mean_.ravel(), reading @ kriging.components_.T, truncation
 
 
 def _nearest_nodes(domain: Domain, places: Array) -> Array:

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
-from sutura.model import Array, Model
+from sutura.errors import RunFailed
+from sutura.model import Array, Model, Output
+from sutura.surrogates.model import Surrogate
 from sutura.uq.distributions import Distribution
 from sutura.uq.inputs import as_inputs
 
@@ -21,6 +24,7 @@ class Spread:
     Attributes:
         sampling_error: The standard error of the mean, where the mean comes from samples.
         samples: Equally likely values, from which to draw a density or find a probability.
+        doubt: The standard deviation of each sample, where a surrogate predicted it.
     """
 
     mean: Any
@@ -28,9 +32,13 @@ class Spread:
     quantiles: dict[float, Any]
     samples: Array
     sampling_error: Any = None
+    doubt: Array | None = None
 
     def probability_above(self, threshold: float) -> Any:
-        return (self.samples > threshold).mean(axis=0)
+        """A surrogate's own error counts: it smooths away scatter that would pass the threshold."""
+        if self.doubt is None:
+            return (self.samples > threshold).mean(axis=0)
+        return ndtr((self.samples - threshold) / np.maximum(self.doubt, 1e-150)).mean(axis=0)
 
 
 def affordable(samples: int, entries: int) -> int:
@@ -50,11 +58,24 @@ def monte_carlo(
     samples: int = 2**16,
     seed: int = 0,
 ) -> Spread:
-    """Propagate by quasi-random sampling, within the model's bounds."""
+    """Propagate by quasi-random sampling, within the model's bounds.
+
+    Of an output that is `given` an event, this is the spread among the cases in which that happens.
+    """
     inputs = as_inputs(inputs).within(model)
     entries = model.batch(inputs.sample(1, seed), output).size
-    values = model.batch(inputs.sample(affordable(samples, entries), seed), output)
+    columns = inputs.sample(affordable(samples, entries), seed)
+    if event := model.outputs.get(output, Output(output)).given:
+        chances = model.batch(columns, event)
+        kept = np.random.default_rng(seed).random(len(chances)) * chances.max() < chances
+        if kept.sum() < 2:
+            raise RunFailed(f"{output} supposes that {event} is 1, which it hardly ever is.")
+        columns = {name: column[kept] for name, column in columns.items()}
+    if isinstance(model, Surrogate):
+        values, doubt = model.batch_with_sd(columns, output)
+    else:
+        values, doubt = model.batch(columns, output), None
     sd = values.std(axis=0, ddof=1)
     # The error of plain Monte Carlo, which that of a Sobol sequence seldom reaches.
     error = sd / np.sqrt(len(values))
-    return Spread(values.mean(axis=0), sd, quantiles_of(values, quantiles), values, error)
+    return Spread(values.mean(axis=0), sd, quantiles_of(values, quantiles), values, error, doubt)

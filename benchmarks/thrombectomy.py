@@ -1,0 +1,136 @@
+"""The thrombectomy: the paper's study, robustness, mesh dependence, and speed."""
+
+import os
+import sys
+import time
+import timeit
+
+import numpy as np
+from common import ONE_THREAD, RESULTS, peak_megabytes, print_table, run_parts, timed
+
+import sutura
+
+RANGES = {
+    "ica_diameter": [4, 7.5],
+    "mca_diameter": [2.5, 4],
+    "clot_length": [5, 35],
+    "fibrin": [5, 95],
+    "stent_position": [0, 1],
+}
+
+
+def describe(study):
+    runs = study.table()
+    kept = runs[runs.retrieved == 1]
+    seconds = [study.result(run).seconds for run in runs.run[runs.status == "done"]]
+    rows = [
+        [name, *(f"{x:.3g}" for x in part[name].quantile([0, 0.5, 1]))]
+        for part, names in (
+            (runs, ["peak_strain", "crushed_volume", "kinetic_ratio"]),
+            (kept, ["kinetic_ratio", "capped_share"]),
+        )
+        for name in names
+    ]
+    print(
+        f"{len(seconds)} of {len(runs)} finished, in {np.mean(seconds):.1f} s on average and "
+        f"{max(seconds):.1f} at most."
+    )
+    print(
+        f"{(runs.retrieved == 0).sum()} not retrieved, {runs.squeezed_out.sum():.0f} of them "
+        "squeezed out."
+    )
+    print_table(["All runs, then those retrieved", "Least", "Median", "Most"], rows)
+    print(runs[runs.status != "done"].to_string() if len(seconds) < len(runs) else "")
+
+
+def paper():
+    """The example: 100 Sobol runs and 10 test runs."""
+    study = sutura.run_study("thrombectomy-strain", RESULTS / "thrombectomy-strain")
+    describe(study)
+    tests = study.runs[study.runs.role == "validation"]
+    rows = []
+    for _, run in tests.iterrows():
+        guess = study.surrogate(**run[list(RANGES)])
+        error = np.linalg.norm(guess["strain_curve"] - run.strain_curve) / np.linalg.norm(
+            run.strain_curve
+        )
+        correlation = np.corrcoef(guess["strain_curve"], run.strain_curve)[0, 1]
+        rows.append(
+            [run.retrieved, f"{guess['retrieved']:.2f}", f"{error:.1%}", f"{correlation:.3f}"]
+        )
+    print_table(["Retrieved", "Predicted", "Curve error", "Correlation"], rows)
+
+
+def corners():
+    """The 32 corners of the paper's ranges."""
+    inputs = {name: {"values": ends} for name, ends in RANGES.items()}
+    study = {"model": "thrombectomy", "inputs": inputs, "sampling": {"method": "grid"}}
+    describe(sutura.run_study(study, RESULTS / "thrombectomy-corners"))
+
+
+def mesh():
+    """The defaults with a 10 mm clot. A curve's entry is its L2 distance from the default's."""
+    model = sutura.model("thrombectomy", clot_length=10)
+    settings = [{"resolution": "coarse"}, {}, {"resolution": "fine"}, {"refinement": 2}]
+    settings += [{"loading_rate": 0.5}, {"stent_plateau": 450, "stent_modulus": 2 * 62857}]
+    results = [model(**setting) for setting in settings]
+    usual = results[1]
+
+    def entry(result, name):
+        if np.ndim(result[name]):
+            return f"{np.linalg.norm(result[name] - usual[name]) / np.linalg.norm(usual[name]):.1%}"
+        return f"{result[name]:.3g}"
+
+    names = [name for name, output in usual.outputs.items() if output.kind in ("scalar", "curve")]
+    rows = [["Cells", *(f"{len(result.domain['cells']):,}" for result in results)]]
+    rows += [[f"`{name}`", *(entry(result, name) for result in results)] for name in names]
+    print_table(["", *(str(setting or "default") for setting in settings)], rows)
+
+
+def speed():
+    """Millions of cells a second on the default clot, then one run in a process of its own."""
+    from dolfinx import fem
+
+    from sutura.geometry.cylinder import Cylinder
+    from sutura.solvers.thrombectomy.compression import Solid
+    from sutura.solvers.thrombectomy.elasticity import Columns, add_elastic_forces
+    from sutura.solvers.thrombectomy.foam import Foam
+    from sutura.solvers.thrombectomy.relaxation import Body
+    from sutura.solvers.thrombectomy.stresses import Law
+
+    clot, foam = Cylinder(2.925, 20, 4, 50), Foam(0.0018, 0.0006)
+    points = clot.points + np.random.default_rng(0).uniform(-0.03, 0.03, clot.points.shape)
+    body, columns, solid = Body.at_rest(points), Columns.of(clot), Solid(clot)
+    forces, laws = (
+        solid.forces(foam, (points - clot.points).ravel()),
+        [Law.of(foam), Law.of(foam.__call__)],
+    )
+    jobs = {
+        "FFCx": lambda: fem.assemble_vector(forces, solid.by_energy[0]),
+        "Numba": lambda: add_elastic_forces(body, columns, laws[0]),
+        "Numba, tabulated law": lambda: add_elastic_forces(body, columns, laws[1]),
+    }
+    rates = {
+        name: clot.cell_count * 20e-6 / min(timeit.repeat(job, number=20))
+        for name, job in jobs.items()
+    }
+    print_table(
+        ["Forces by", "M cells/s", "Ratio"],
+        ([n, f"{r:.1f}", f"{r / rates['FFCx']:.1f}"] for n, r in rates.items()),
+    )
+    for _ in range(2):
+        printed = timed(sys.executable, __file__, "one", env=os.environ | ONE_THREAD)[1]
+    print(printed.splitlines()[-1])
+
+
+def one():
+    """The default run, and how many kernels it had to compile."""
+    from sutura.solvers.thrombectomy.stepping import advance
+
+    sutura.model("thrombectomy")()
+    compiled = sum(advance.stats.cache_misses.values())
+    print(f"{time.process_time():.1f} CPU s, {peak_megabytes():.0f} MB, {compiled} compiled")
+
+
+if __name__ == "__main__":
+    run_parts(paper, corners, mesh, speed, one)

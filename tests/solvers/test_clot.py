@@ -1,0 +1,177 @@
+"""The clot's material, in every form that it takes, against closed forms."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+import sutura
+from sutura.geometry.cylinder import Cylinder
+from sutura.solvers.thrombectomy.algebra import eigenvalues
+from sutura.solvers.thrombectomy.compression import Solid
+from sutura.solvers.thrombectomy.elasticity import Columns, add_elastic_forces
+from sutura.solvers.thrombectomy.foam import Foam, principal_function
+from sutura.solvers.thrombectomy.measures import Gauge
+from sutura.solvers.thrombectomy.relaxation import Body, drift_of, relax
+from sutura.solvers.thrombectomy.stresses import Law
+from sutura.solvers.thrombectomy.wall import Vessel, add_wall_forces
+
+FOAM = Foam(0.003, 0.001)
+MESH = Cylinder(diameter=2, length=1.5, rings=2, layers=3)
+STRAINS = np.linspace(0, 0.8, 41)
+
+
+def by_hand(stretch, mu1=0.003, mu2=0.001):
+    return mu1 * (stretch - stretch**-1.6) + mu2 * (stretch**-0.4 - stretch**-3.0)
+
+
+def exponential(strain, fibrin):
+    """A curve in kPa that no power law fits."""
+    return (0.3 + 0.01 * fibrin) * np.expm1(6 * strain)
+
+
+def kernel_forces(mesh, g, points):
+    clot = Body.at_rest(points)
+    add_elastic_forces(clot, Columns.of(mesh), Law.of(g))
+    return clot.load[:3].T
+
+
+@pytest.fixture(scope="module")
+def test():
+    return sutura.model("clot_compression")
+
+
+@pytest.fixture
+def tests_table(write):
+    rows = [f"{f},{e:.3f},{exponential(e, f):.8g}" for f in (10, 90) for e in STRAINS]
+    return write("tests.csv", "\n".join(["fibrin,strain,stress (kPa)", *rows]))
+
+
+def test_the_series_gives_back_f_and_so_g():
+    stretch = np.geomspace(0.05, 4, 30)
+    f = principal_function(by_hand, stretch)
+    assert f == pytest.approx(0.003 * (stretch**2 - 1) + 0.001 * (1 - stretch**-2), abs=1e-13)
+    assert (f - principal_function(by_hand, stretch**-0.3)) / stretch == pytest.approx(
+        FOAM(stretch)
+    )
+
+
+def test_the_kernels_equal_the_energy_in_ufl():
+    mesh, rng = Cylinder(2, 60, rings=2, layers=140), np.random.default_rng(0)
+    points = (mesh.points + rng.uniform(-0.06, 0.06, mesh.points.shape)) * [0.3, 1.6, 1]
+    expected = -Solid(mesh).forces(FOAM, (points - mesh.points).ravel()).reshape(-1, 3)
+    largest = np.abs(expected).max()
+    assert np.abs(kernel_forces(mesh, FOAM, points) - expected).max() < 1e-12 * largest
+    assert np.abs(kernel_forces(mesh, by_hand, points) - expected).max() < 1e-4 * largest
+
+
+@pytest.mark.parametrize("g", [FOAM, by_hand])
+def test_a_rigid_rotation_gives_no_force(g):
+    turned = Rotation.random(rng=1).apply(MESH.points) + 7
+    assert np.abs(kernel_forces(MESH, g, turned)).max() < 1e-9
+
+
+@given(
+    st.lists(st.sampled_from([0.01, 0.3, 1.0, 1.00001, 9.0]), min_size=3, max_size=3),
+    st.integers(0, 99),
+)
+def test_eigenvalues_hold_when_they_coincide(values, seed):
+    Q = Rotation.random(rng=seed).as_matrix()
+    found = eigenvalues(tuple(map(tuple, Q * values @ Q.T)))
+    assert found == pytest.approx(sorted(values, reverse=True), abs=2e-6 * max(values))
+
+
+def test_the_measures_of_a_uniform_stretch_are_its_logarithm():
+    gauge, volume = Gauge(MESH, FOAM), 3 * 1.5  # A regular dodecagon of radius 1 has area 3.
+    measures, nodal = gauge((MESH.points * [0.15, 1, 2]).T.copy())
+    assert [measures["strain"], measures["hotspot"], *nodal] == pytest.approx(
+        [np.log(2)] * (2 + len(nodal))
+    )
+    assert measures["crushed"] == pytest.approx(volume)
+    stretching = 0.15**2 + 1 + 4 - 3 + (0.3**-1.5 - 1) / 0.75
+    crushing = 0.15**-2 + 1 + 0.25 - 3 + (0.3**1.5 - 1) / 0.75
+    assert measures["energy"] == pytest.approx(
+        volume * (0.0015 * stretching + 0.0005 * crushing), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("g", [FOAM, by_hand])
+def test_explicit_compression_to_80_per_cent_follows_the_curve(g):
+    clot, columns, law = Body.at_rest(MESH.points), Columns.of(MESH), Law.of(g)
+    z = MESH.points[:, 2]
+    for stretch in np.maximum(np.linspace(1, -1, 8000), 0.2):
+        clot.x[2, z == 0], clot.x[2, z == 1.5] = 0, 1.5 * stretch
+        add_elastic_forces(clot, columns, law)
+        force = clot.load[2, z == 1.5].sum()
+        clot.load[2, (z == 0) | (z == 1.5)] = 0
+        relax(clot, 0.02, 0.0)
+    assert force == pytest.approx(-3 * by_hand(0.2), rel=1e-4)
+    assert np.ptp(clot.x[0]) / 2 == pytest.approx(0.2**-0.3, rel=1e-4)
+
+
+def test_static_compression_follows_the_curve_and_the_published_modulus(test):
+    result = test(fibrin=70)
+    mu2 = 740 / (3 * (1 + 1.6 * 4**2.6) + 3 * 4**4 - 0.4 * 4**1.4)
+    stretch = 1 - result.domain["compression"]
+    assert result["stress"] == pytest.approx(-by_hand(stretch, 3 * mu2, mu2), rel=1e-6)
+    assert result["lateral_stretch"] == pytest.approx(stretch**-0.3, rel=1e-6)
+    assert result["tangent_modulus"] == pytest.approx(560 + 9 * 20, rel=1e-3)
+
+
+def test_an_oversized_clot_lengthens_in_a_tube_and_drags_by_coulombs_law():
+    mesh, vessel = Cylinder(2, 3, rings=3, layers=6), Vessel(0.8, 0.8, 5.0, 20.0, 0.0)
+    clot, columns, law = Body.at_rest(mesh.points * [0.8, 0.8, 1]), Columns.of(mesh), Law.of(FOAM)
+    surface = np.unique(mesh.faces)
+    springs = np.zeros((3, len(surface)))
+
+    def settle(vessel, speed):
+        for _ in range(3000):
+            add_elastic_forces(clot, columns, law)
+            normal, _ = add_wall_forces(clot, surface, springs, vessel, 0.0, speed)
+            along = clot.load[2].sum()
+            clot.load[2] -= along / len(clot.mass)
+            relax(clot, 0.03, drift_of(clot) if not speed else 0.0)
+        return normal, along
+
+    settle(vessel, 0.0)
+    squeeze = np.ptp(clot.x[0]) / 2
+    assert squeeze == pytest.approx(0.8, abs=0.005)
+    assert np.ptp(clot.x[2]) / 3 == pytest.approx(squeeze ** (-0.6 / 0.7), rel=3e-3)
+    normal, along = settle(vessel._replace(friction=0.1), 0.002)
+    assert along == pytest.approx(0.1 * normal, rel=1e-3)
+
+
+def test_measured_curves_are_followed_and_blended_by_fibrin(test, tests_table):
+    result = test(material=tests_table, fibrin=30)
+    assert result["stress"][::2] == pytest.approx(exponential(STRAINS, 30), rel=1e-5)
+    assert result["lateral_stretch"][-1] == pytest.approx(0.2**-0.3, rel=1e-5)
+    result.save("out")
+
+
+def test_a_noisy_negative_table_in_other_units_gives_the_same_material(test, write):
+    strain, rng = np.linspace(0, 0.8, 2000), np.random.default_rng(0)
+    stress = 1000 * (exponential(strain, 50) + rng.normal(0, 0.05, len(strain)))
+    rows = [
+        f"{-s:.1f};50;{-100 * e:.2f}".replace(".", ",") for e, s in zip(strain, stress, strict=True)
+    ]
+    table = write("lab.csv", "\n".join(["Clot 7", "", "Stress [Pa];Fibrin (%);Strain (%)", *rows]))
+    assert test(material=table)["stress"][10::2] == pytest.approx(
+        exponential(STRAINS[5:], 50), rel=0.03
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fibrin", "cause"),
+    [
+        ("", "", 95, "outside the contents"),
+        (" (kPa)", "", 50, "the stress's unit"),
+        ("10,0.800", "10,80", 50, "at 10% fibrin: the strain reaches 80"),
+        ("90,0.400,", "90,0.400,9", 50, "at 90% fibrin: the stress does not keep rising"),
+        ("90,0.800", "70,0.800", 50, "at 70% fibrin: a curve needs four points"),
+    ],
+)
+def test_a_table_that_defines_no_material_is_refused(test, tests_table, old, new, fibrin, cause):
+    tests_table.write_text(tests_table.read_text().replace(old, new))
+    with pytest.raises(sutura.InputError, match=cause):
+        test(material=tests_table, fibrin=fibrin)

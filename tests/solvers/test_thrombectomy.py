@@ -1,0 +1,130 @@
+"""The procedure, on a coarse mesh."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import meshio
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from scipy.spatial.distance import cdist
+
+import sutura
+from sutura.solvers.thrombectomy import setup
+from sutura.solvers.thrombectomy.proximity import between_segments, crosses, in_triangle
+from sutura.solvers.thrombectomy.relaxation import Body, relax
+from sutura.solvers.thrombectomy.rings import Stent, add_ring_forces
+
+
+@pytest.fixture(scope="module")
+def model():
+    return sutura.model("thrombectomy", resolution="coarse", clot_length=10)
+
+
+@pytest.fixture(scope="module")
+def usual(model):
+    return model()
+
+
+def change(a, b, name="strain_curve"):
+    return np.linalg.norm(a[name] - b[name]) / np.linalg.norm(b[name])
+
+
+def test_a_free_stent_opens_to_its_diameter(model):
+    values = model.settle({})
+    stent = Stent.of(setup.lattice_of(values), values)
+    assert stent[3:] == pytest.approx((0.095, 0.345, 0.096), rel=0.01)
+    rings = Body.at_rest(np.tile([0, 0, 0.1], (17, 1)))
+    for _ in range(4000):
+        add_ring_forces(rings, stent)
+        relax(rings, 0.01, 0.0)
+    assert rings.x[2] == pytest.approx(1.9, abs=1e-6)
+
+
+def test_the_usual_clot_comes_out_near_equilibrium(usual):
+    assert (usual["retrieved"], usual["squeezed_out"]) == (1, 0)
+    assert usual["pulled_displacement"][:, 2].mean() == pytest.approx(-60, abs=2)
+    assert usual["kinetic_ratio"] < 0.01
+    assert len(usual["strain_curve"]) == 217
+    # The stent presses the clot against the wall, and lies along the wall on the other side.
+    x, y, radius = usual["rings"][1].T
+    assert np.hypot(x, y)[8:] + radius[8:] + 0.1 == pytest.approx(3.25 / 2, abs=0.06)
+
+
+def test_half_the_loading_rate_hardly_changes_the_hot_spot(model, usual):
+    """The ten worst cells need the default mesh, on which the benchmark checks them."""
+    assert change(model(loading_rate=0.5), usual, "hotspot_curve") < 0.02
+
+
+def test_without_friction_on_the_stent_the_clot_is_lost(model):
+    assert model(stent_friction=0)["retrieved"] == 0
+
+
+def test_without_the_holding_spring_a_short_clot_is_squeezed_out(model):
+    result = model(
+        holding_stiffness=0, wall_friction=0, stent_friction=0, clot_length=5, stent_position=0
+    )
+    assert (result["retrieved"], result["squeezed_out"]) == (0, 1)
+
+
+def test_softer_clots_strain_more(model, usual):
+    assert (
+        model(fibrin=5)["peak_hotspot"] > usual["peak_hotspot"] > model(fibrin=95)["peak_hotspot"]
+    )
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"ica_diameter": 4},
+        {"mca_diameter": 2.5},
+        {"clot_length": 20},
+        {"stent_position": 0.1},
+        {"stent_cells": 6},
+    ],
+)
+def test_each_input_acts_on_the_curve(model, usual, other):
+    assert change(model(**other), usual) > 0.05
+
+
+def test_a_table_of_the_default_foam_behaves_as_that_foam(model, usual, write):
+    test = sutura.model("clot_compression")()
+    rows = [f"50,{e},{s}" for e, s in zip(test.domain["compression"], test["stress"], strict=True)]
+    table = write("foam.csv", "\n".join(["fibrin,strain,stress (kPa)", *rows]))
+    assert change(model(material=table), usual, "hotspot_curve") < 0.02
+
+
+def test_a_clot_too_soft_for_the_mesh_fails_with_the_reason(model):
+    with pytest.raises(sutura.RunFailed, match=r"inside out|pierced"):
+        model(clot_modulus=0.01, modulus_slope=0)
+
+
+@given(st.integers(0, 10_000))
+def test_closest_points_and_crossings_agree_with_a_search(seed):
+    a, b, c, p, q = points = np.random.default_rng(seed).normal(size=(5, 3))
+    t = np.linspace(0, 1, 101)[:, None]
+    s, u = between_segments(*map(tuple, (a, b, p, q)))
+    found = np.linalg.norm(a + s * (b - a) - p - u * (q - p))
+    assert -1e-12 <= cdist(a + t * (b - a), p + t * (q - p)).min() - found < 0.05
+    inside = (a + t[:, None] * (b - a) + (1 - t[:, None]) * t * (c - a)).reshape(-1, 3)
+    found = np.linalg.norm(np.array(in_triangle(*map(tuple, points[:4]))) @ points[:3] - p)
+    assert -1e-12 <= cdist(inside, [p]).min() - found < 0.05
+    s, u, along = np.linalg.solve(np.column_stack([b - a, c - a, p - q]), p - a)
+    assert crosses(*map(tuple, points)) == (min(s, u, along, 1 - s - u, 1 - along) > 0)
+
+
+def test_solve_writes_pictures_an_animation_and_a_series(command):
+    settings = "--set", "resolution=coarse", "--set", "clot_length=6"
+    printed = json.loads(command("solve", "thrombectomy", *settings, "-o", "out", "--json").stdout)
+    assert len(printed["outputs"]["pull_force"]) == 217
+    assert Image.open("out/animation.gif").n_frames == 73
+    top = np.asarray(Image.open("out/result.png").convert("RGB"))[:900, :1300]
+    assert (np.ptp(top, axis=2) > 60).mean() > 0.005
+    last = ElementTree.parse("out/series.pvd").findall(".//DataSet[@timestep='216']")
+    parts = {entry.get("name"): meshio.read(Path("out") / entry.get("file")) for entry in last}
+    assert len(parts["stent"].cells[0]) == 128
+    assert parts["clot"].points[:, 2].mean() == pytest.approx(3 - 60, abs=3)
+    assert parts["clot"].point_data["strain"].max() > 0.05
