@@ -194,12 +194,19 @@ class Model(ABC):
     def check(self, values: Values) -> None:  # noqa: B027
         """Raise `InputError` if values that are each within bounds do not go together."""
 
+    def extend(self, given: Mapping[str, Any]) -> None:  # noqa: B027
+        """Declare any further parameters that these values bring, as a file that they name may."""
+
     def prepare(self) -> None:  # noqa: B027
         """Import and compile what `solve` needs, so that no run is charged for it."""
 
     def derivatives(self, values: Values, names: Sequence[str]) -> Mapping[str, Array]:
         """Of each output, by each named parameter in turn. Cheapest right after their run."""
         raise InputError(f"{self.name} offers no derivatives.")
+
+    def morphs_with(self, parameter: str) -> bool:
+        """Whether fields still compare when this parameter changes the mesh: see `morphing`."""
+        return False
 
     def refined(self, values: Values) -> Values | None:
         """The changes that solve the same case more finely, from which to judge the mesh."""
@@ -222,6 +229,12 @@ class Model(ABC):
     def export(self, result: Result, folder: Path) -> None:  # noqa: B027
         """Write any files of the procedure's own, when a result is saved."""
 
+    def export_mesh(self, values: Values, folder: Path) -> None:
+        """Write the mesh for other solvers, and a picture of it, without solving."""
+        raise InputError(
+            f"{self.name} has no mesh to export. `sutura solve -o` writes any that it uses."
+        )
+
     def advise(self, values: Values, chosen: Collection[str]) -> str | None:
         """Put an optimum of the `chosen` parameters in the words of the procedure."""
         return None
@@ -240,6 +253,7 @@ class Model(ABC):
 
     def read(self, given: Mapping[str, Any]) -> Values:
         """Convert and check each value by itself."""
+        self.extend(given)
         return {name: self.parameter(name).read(value) for name, value in given.items()}
 
     def with_paths(self, values: Values) -> Values:

@@ -59,6 +59,33 @@ def solve(
 
 
 @app.command()
+def mesh(
+    source: Annotated[str, Argument(metavar="MODEL|FILE", help="A model or a case file.")],
+    settings: Settings = None,
+    folder: Annotated[Path, Option("--output", "-o", metavar="DIR")] = Path("mesh"),
+) -> None:
+    """Draw the plan without solving, and export its mesh for other solvers."""
+    from sutura.cli.solving import mesh
+
+    mesh(source, settings or [], folder)
+
+
+@app.command()
+def fit(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Uniaxial or biaxial tests of skin.")],
+    stress: Annotated[
+        str, Option(metavar="nominal|true", help="Force over the first area, or over the present.")
+    ],
+    folder: Annotated[Path, Option("--output", "-o", metavar="DIR")] = Path("fit"),
+    seed: int = 0,
+) -> None:
+    """Fit the flap's material to tensile tests, with its uncertainty."""
+    from sutura.cli.fitting import fit
+
+    fit(table, stress, folder, seed)
+
+
+@app.command()
 def study(
     source: StudySource,
     folder: Annotated[

@@ -1,4 +1,4 @@
-"""`sutura solve`."""
+"""`sutura solve` and `sutura mesh`."""
 
 import os
 import sys
@@ -37,6 +37,13 @@ def solve(source: str, settings: list[str], folder: Path | None, as_json: bool) 
         result.save(folder)
 
 
+def mesh(source: str, settings: list[str], folder: Path) -> None:
+    refuse_file(folder)
+    model, _ = _load(source)
+    model.export_mesh(model.settle(parse_settings(model, settings)), folder)
+    print(f"The plan and the mesh are in {folder}.")
+
+
 def refuse_file(folder: Path | None) -> None:
     """Before the work, not after it."""
     for path in (folder, *folder.parents) if folder else ():
@@ -48,9 +55,9 @@ def _load(source: str) -> tuple[Model, Path]:
     """The model with a case file's parameters fixed, and the folder that its paths start from."""
     if ":" in source or source.endswith(".py") or not ("." in source or Path(source).is_file()):
         return load_model(source), Path()
-    from sutura.study.schema import read_study_file
+    from sutura.study.schema import StudyFile
 
-    spec, home = read_study_file(Path(source)), Path(source).resolve().parent
+    spec, home = StudyFile.read(Path(source)), Path(source).resolve().parent
     with located(source):
         if spec.inputs or spec.data or spec.sampling.table:
             raise InputError("this is a study, not one case. Run it with `sutura study`.")

@@ -74,7 +74,8 @@ def _print_summary(summary: dict[str, Any]) -> None:
         ("Cost", "Measure", "Best", "Predicted", "Solved"): [
             [cost, measure, _listed(best["at"]), number(best["predicted"]), number(best["solved"])]
             for cost, by_measure in summary.get("optimum", {}).items()
-            for measure, best in by_measure.items()
+            for measure, found in by_measure.items()
+            for best in (found if isinstance(found, list) else [found])
         ],
     }
     for header, rows in tables.items():

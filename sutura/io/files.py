@@ -19,6 +19,13 @@ def require_file(path: Path, most_megabytes: float) -> None:
         raise InputError(f"{path}: the file is larger than the limit of {most_megabytes:g} MB.")
 
 
+def stamped(value: Any) -> Any:
+    """A key for a cache, which changes when a file that it names does."""
+    if isinstance(value, Path) and value.is_file():
+        return value.resolve(), value.stat().st_mtime_ns, value.stat().st_size
+    return value
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write a file so that a kill, or a full disk, leaves the old one or the new, never a part."""
     partial = path.with_name(f".{path.name}.partial")

@@ -2,7 +2,7 @@
 
 from sutura.report.events import events_section
 from sutura.report.inference import inference_section
-from sutura.report.optimum import optimum_sections
+from sutura.report.optimum import optimum_sections, ranking_section
 from sutura.report.propagation import propagation_section
 from sutura.report.runs import problem_section, result_sections, runs_section
 from sutura.report.sensitivity import anova_section, sensitivity_section
@@ -23,6 +23,7 @@ __all__ = [
     "optimum_sections",
     "problem_section",
     "propagation_section",
+    "ranking_section",
     "result_sections",
     "runs_section",
     "sensitivity_section",

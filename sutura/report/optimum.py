@@ -1,6 +1,6 @@
 """The recommendation, and the cost along each design variable."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,11 +70,44 @@ def optimum_sections(
     ]
 
 
+def ranking_section(
+    found: Optimisation, entries: Sequence[Mapping[str, Any]], model: Model, cost: Output
+) -> Section:
+    figure, (ax,) = panels(1, width=8, height=1.3 + 0.6 * len(entries))
+    ax.use_sticky_edges = False
+    measure, rows, labels = next(iter(found.optima)), [], []
+    for place, ((word, own), entry) in enumerate(zip(found.ranking.items(), entries, strict=True)):
+        spread = own.profiles[found.ranked].percentiles[:, 0]
+        for inner, label in enumerate(("middle 90%", "middle 50%")):
+            low, high = spread[[inner, -1 - inner]]
+            ax.barh(place, high - low, 0.5, low, color=BLUE, alpha=0.15 + 0.15 * inner, label=label)
+        ax.plot(entry["predicted"], place, "o", color=INK, label=_MEASURES[measure])
+        ax.plot(entry["solved"] or np.nan, place, "x", color=VERMILION, label="by full solves")
+        choice = _choice(
+            model, {name: v for name, v in entry["at"].items() if name != found.ranked}
+        )
+        solved = "failed" if "check_failed" in entry else number(entry["solved"])
+        rows.append([word, choice, number(entry["predicted"]), solved])
+        labels.append(literal(f"{word}\n{choice}"))
+    ax.set_yticks(range(len(labels)), labels)
+    ax.invert_yaxis()
+    name_axes(ax, cost.label)
+    handles = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    figure.legend(
+        handles.values(), handles, loc="outside lower center", ncols=4, frameon=False, fontsize=8
+    )
+    caption = f"Each {found.ranked} at its own best, by {_MEASURES[measure]} {cost.name}."
+    table = Table(caption, [found.ranked, "Best", "Predicted", "Solved"], rows)
+    return Section(
+        "Ranking", tables=[table], pictures=[Picture("ranking", figure, caption)], rank=1
+    )
+
+
 def draw_costs(
     found: Mapping[str, Optimisation], model: Model, outputs: Mapping[str, Output]
 ) -> Figure:
     lines = [(cost, name) for cost, by in found.items() for name in by.profiles]
-    figure, axes = panels(len(lines), height=3.4, width=3.7 if len(lines) > 1 else 6)
+    figure, axes = panels(len(lines) or 1, height=3.4, width=3.7 if len(lines) > 1 else 6)
     for ax, (cost, name) in zip(axes, lines, strict=True):
         _draw_profile(ax, found[cost], model.parameter(name))
         name_axes(ax, model.parameter(name).label, outputs[cost].label)
@@ -98,6 +131,8 @@ def _draw_profile(ax: Axes, found: Optimisation, variable: Parameter) -> None:
         look: Any = {"marker": "_", "ms": 24, "ls": ""} if words else {"ls": style}
         ax.plot(x, values, color=colour, label=_MEASURES[measure], **look)
         best = found.optima[measure]
+        if found.ranked and best.at[found.ranked] != next(iter(found.ranking)):
+            continue  # By this measure another word wins, whose profile this is not.
         at = best.at[variable.name]
         ax.plot(literal(at) if words else at, best.predicted, "o", color=colour, clip_on=False)
     ax.use_sticky_edges = not words

@@ -7,6 +7,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from sutura.errors import InputError
+from sutura.io.files import stamped
 from sutura.model import Model, Solution
 from sutura.parameters import Values
 
@@ -29,6 +30,15 @@ class FiniteElementModel(Model):
     def build(self, values: Values, comm: Any) -> Any:
         """Make the solver: a callable from parameter values to a `Solution`."""
 
+    def signature(self, values: Values) -> Values:
+        """All that a solver is built for. A file counts with the time of its last change."""
+        chosen = {
+            name: values[name]
+            for name, p in self.parameters.items()
+            if p.remeshes and name in values
+        }
+        return {name: stamped(value) for name, value in chosen.items()}
+
     def prepare(self) -> None:
         # Compiled forms do not depend on the mesh, so the default one serves.
         self._solver_for({name: p.default for name, p in self.parameters.items()})
@@ -41,7 +51,7 @@ class FiniteElementModel(Model):
             return solver(values)
 
     def _solver_for(self, values: Values) -> Any:
-        shape = {name: values[name] for name, p in self.parameters.items() if p.remeshes}
+        shape = self.signature(values)
         if shape != self._built_for:
             self._built_for = self._solver = None  # Free the old mesh before making the new.
             self._solver = self.build(values, self._communicator())

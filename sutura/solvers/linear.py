@@ -29,9 +29,12 @@ class ReducedSystem:
     Args:
         form: The bilinear form of K.
         unknown: For each entry of a nodal vector, its free unknown, or −1 if it is held.
+        links: Rows of entries that are coupled outside the form, as by springs.
     """
 
-    def __init__(self, space: Space, form: fem.Form, unknown: Array) -> None:
+    def __init__(
+        self, space: Space, form: fem.Form, unknown: Array, links: Array | None = None
+    ) -> None:
         self.space, self.form, self.unknown = space, form, unknown
         self.size = int(unknown.max()) + 1
         usual = "cholmod" if space.comm.size == 1 else "mumps"
@@ -47,12 +50,19 @@ class ReducedSystem:
         rows, columns = np.broadcast_arrays(
             np.repeat(dofs, per_row, axis=0)[:, :, None], across[self._local.indices][:, None, :]
         )
+        self._links = np.empty((0, 1), dtype=int) if links is None else links
+        self._blocks = np.zeros((*self._links.shape, self._links.shape[1]))
+        linked = (unknown[self._links] if space.comm.rank == 0 else 0 * self._links - 1).astype(
+            PETSc.IntType
+        )
+        rows = np.append(rows, np.broadcast_to(linked[:, :, None], self._blocks.shape))
+        columns = np.append(columns, np.broadcast_to(linked[:, None, :], self._blocks.shape))
         # Both solvers read the upper triangle alone, and PETSc drops entries with a negative index.
         rows = np.where(rows <= columns, rows, -1)
         self._matrix = PETSc.Mat().create(space.comm)
         self._matrix.setSizes((self.size, self.size))
         self._matrix.setType("aij")
-        self._matrix.setPreallocationCOO(rows.ravel(), columns.flatten())
+        self._matrix.setPreallocationCOO(rows, columns)
         self._x, self._b = self._matrix.createVecs()
         self._factor = self._create_factor()
         self._triangle = PETSc.Mat()
@@ -69,8 +79,9 @@ class ReducedSystem:
         """Pᵀr."""
         return np.bincount(self.unknown + 1, nodal)[1:]
 
-    def assemble(self) -> None:
-        """Compute K from the form's present coefficients."""
+    def assemble(self, blocks: Array | None = None) -> None:
+        """Compute K from the form's present coefficients, and a matrix for each row of links."""
+        self._blocks[:] = 0 if blocks is None else blocks
         self._local.data[:] = 0
         fem.assemble_matrix(self._local, self.form)
 
@@ -81,16 +92,29 @@ class ReducedSystem:
         mine = np.zeros((local.shape[1], *nodal.shape[1:]))
         mine[: len(self.space.dofs)] = nodal[self.space.dofs]
         product[self.space.dofs] = local @ mine
-        return self.space.total(product)
+        self.space.total(product)
+        np.add.at(
+            product, self._links, np.einsum("kij,kj...->ki...", self._blocks, nodal[self._links])
+        )
+        return product
+
+    def typical_stiffness(self) -> float:
+        """About the mean of the form's diagonal, and the same however the mesh is split."""
+        self.assemble()
+        probe = np.random.default_rng(0).choice([-1.0, 1.0], self.space.size)
+        return float(probe @ self.multiply(probe) / len(probe))
 
     def factorise(self, shift: float = 0.0) -> bool:
         """Factorise with the diagonal raised by a fraction; False if not positive definite."""
-        self._matrix.setValuesCOO(self._local.data)
+        if shift:
+            # The form's diagonal alone: in proportion to a stiff link's, a shift would freeze it.
+            self._matrix.setValuesCOO(np.append(self._local.data, 0 * self._blocks))
+            raised = shift * np.abs(self._matrix.getDiagonal(self._x).array)
+        self._matrix.setValuesCOO(np.append(self._local.data, self._blocks))
         self._matrix.setOption(PETSc.Mat.Option.SPD, True)
         if shift:
-            diagonal = self._matrix.getDiagonal(self._x)
-            diagonal.array[:] += shift * np.abs(diagonal.array)
-            self._matrix.setDiagonal(diagonal)
+            self._matrix.getDiagonal(self._x).array[:] += raised
+            self._matrix.setDiagonal(self._x)
         if self.package == "cholmod":
             # Given any other format, PETSc makes CHOLMOD a copy, and leaks it on each failure.
             self._factor.setOperators(self._matrix.convert("seqsbaij", out=self._triangle))

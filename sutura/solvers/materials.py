@@ -51,12 +51,25 @@ class GasserOgdenHolzapfel:
     theta: Coefficient
 
     def energy(self, F: Expr) -> Expr:
-        angle = self.theta * math.pi / 180
+        return self.mu / 2 * (first_invariant(F) - 3) + self.fibres(F, self.k1, self.theta)
+
+    def fibres(self, F: Expr, k1: Coefficient, degrees: Coefficient) -> Expr:
+        angle = degrees * math.pi / 180
         fibre = F * ufl.as_vector([ufl.cos(angle), ufl.sin(angle)])
         I1, I4 = first_invariant(F), ufl.inner(fibre, fibre)
         E = self.kappa * (I1 - 3) + (1 - 3 * self.kappa) * (I4 - 1)
-        fibres = self.k1 / (2 * self.k2) * (ufl.exp(self.k2 * ufl.max_value(E, 0) ** 2) - 1)
-        return self.mu / 2 * (I1 - 3) + fibres
+        return k1 / (2 * self.k2) * (ufl.exp(self.k2 * ufl.max_value(E, 0) ** 2) - 1)
+
+
+@dataclass(frozen=True)
+class TwoFibreFamilies(GasserOgdenHolzapfel):
+    """The same, with more fibres at an angle to the first."""
+
+    second_k1: Coefficient
+    second_angle: Coefficient
+
+    def energy(self, F: Expr) -> Expr:
+        return super().energy(F) + self.fibres(F, self.second_k1, self.theta + self.second_angle)
 
 
 def cauchy_stress(material: Material, F: Expr) -> Expr:

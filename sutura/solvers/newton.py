@@ -45,7 +45,7 @@ def minimise(potential: Potential, q: Array, tolerance: float, iterations: int) 
         step = -potential.solve(gradient)
         first = decrement = float(-gradient @ step)
         while True:
-            if shift == 0 and decrement <= tolerance * abs(energy):
+            if shift == 0 and decrement <= tolerance * _size(energy):
                 return q
             lower = _line_search(potential, q, step, energy, decrement)
             if lower is None:
@@ -84,9 +84,14 @@ def _line_search(
     for length in 0.5 ** np.arange(20):
         moved = q + length * step
         trial = potential.energy(moved)
-        if trial <= energy + 1e-6 * abs(energy):
+        if trial <= energy + 1e-6 * _size(energy):
             gradient = potential.gradient(moved)
-            hidden = decrement < 1e-6 * abs(energy) and gradient @ step < 0.99 * decrement
+            hidden = decrement < 1e-6 * _size(energy) and gradient @ step < 0.99 * decrement
             if hidden or trial <= energy - 1e-4 * length * decrement:
                 return moved, trial, gradient
     return None
+
+
+def _size(energy: float) -> float:
+    """With a floor, since the energy of a body that nothing loads is round-off."""
+    return abs(energy) + 1e-8

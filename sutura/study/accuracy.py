@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from sutura import report
 from sutura.errors import InputError
-from sutura.model import Array, Domain, Result
+from sutura.model import Result
 from sutura.study import schema
 from sutura.study.context import Context, Finding
 from sutura.study.training import Fit
+from sutura.surrogates.morphing import interpolate
 
 
 def accuracy(context: Context) -> Finding | None:
@@ -106,21 +106,14 @@ def _comparable(coarse: Result, fine: Result, name: str) -> tuple[Any, Any]:
     output = coarse.outputs[name]
     if output.kind == "field":
         # At the middles of cells, since a node on a cut would not know its side.
-        corners = coarse.domain["cells"][:, : coarse.domain["points"].shape[1] + 1]
+        corners, finer = (
+            r.domain["cells"][:, : r.domain["points"].shape[1] + 1] for r in (coarse, fine)
+        )
         middles = coarse.domain["points"][corners].mean(axis=1)
-        return coarse[name][corners].mean(axis=1), _interpolate(fine.domain, fine[name], middles)
+        return coarse[name][corners].mean(axis=1), interpolate(
+            fine.domain["points"], finer, fine[name], middles
+        )
     if output.over in coarse.domain and coarse[name].ndim == 1:
         here, there = coarse.domain[output.over], fine.domain[output.over]
         return coarse[name], np.interp(here, there, fine[name])
     return coarse[name], fine[name]
-
-
-def _interpolate(domain: Domain, values: Array, places: Array) -> Array:
-    """Linearly, in whichever of the nearby simplices holds each place best."""
-    corners = domain["cells"][:, : places.shape[1] + 1]
-    vertices = domain["points"][corners]
-    _, nearby = KDTree(vertices.mean(axis=1)).query(places, k=min(8, len(corners)))
-    frames = np.insert(vertices[nearby], 0, 1, axis=3).swapaxes(2, 3)
-    weights = np.linalg.solve(frames, np.insert(places, 0, 1, axis=1)[:, None, :, None])[..., 0]
-    rows, best = np.arange(len(places)), weights.min(axis=2).argmax(axis=1)
-    return np.einsum("ij,ij...->i...", weights[rows, best], values[corners[nearby[rows, best]]])

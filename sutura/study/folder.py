@@ -17,7 +17,7 @@ from sutura.model import Model, Result, Solution
 from sutura.study.data import External
 from sutura.study.inputs import joint_distribution
 from sutura.study.ledger import Ledger, Run
-from sutura.study.schema import parse
+from sutura.study.schema import StudyFile
 from sutura.surrogates.model import Surrogate
 from sutura.surrogates.storage import load_surrogate, restore_parameter
 from sutura.uq.inputs import Inputs
@@ -59,7 +59,7 @@ class Study:
     @cached_property
     def inputs(self) -> Inputs:
         """The distribution of the inputs, for the analyses in `sutura.uq`."""
-        return joint_distribution(parse(self._description["study"])).within(self._recorded)
+        return joint_distribution(StudyFile.of(self._description["study"])).within(self._recorded)
 
     @cached_property
     def runs(self) -> pd.DataFrame:

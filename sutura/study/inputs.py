@@ -1,11 +1,14 @@
 """From a study file's `[inputs]` to distributions, in the model's units and within its bounds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sutura.errors import InputError, located, unknown
+from sutura.io.tables import read_table
 from sutura.model import Model
 from sutura.parameters import Parameter, Undeclared, unit_in
 from sutura.study.schema import Input, Matrix, StudyFile
@@ -13,23 +16,27 @@ from sutura.uq import distributions
 from sutura.uq.distributions import Continuous, Discrete, Distribution
 from sutura.uq.inputs import Inputs
 
-_FAMILIES = ("uniform", "loguniform", "normal", "lognormal", "values")
+_FAMILIES = ("uniform", "loguniform", "normal", "lognormal", "values", "samples")
 _STRAY = 0.01  # The most probability that a narrower distribution may have outside the study's.
 
 
 def in_model_units(given: Mapping[str, Input], model: Model) -> dict[str, Input]:
     """The same distributions, checked, with plain numbers."""
     resolved = {}
+    if len({entry.samples for entry in given.values() if entry.samples}) > 1:
+        raise InputError(
+            "[inputs]: all samples must come from one file, since they are drawn by row."
+        )
     for name, entry in given.items():
         with located("[inputs]"):
             parameter = model.parameter(name)
         with located(f"[inputs] {name}"):
-            resolved[name] = Input.model_validate(_resolve(entry, parameter))
+            resolved[name] = Input.model_validate(_resolve(entry, parameter, model.folder))
             distribution_of(resolved[name])
     return resolved
 
 
-def _resolve(entry: Input, parameter: Parameter) -> dict[str, Any]:
+def _resolve(entry: Input, parameter: Parameter, folder: Path) -> dict[str, Any]:
     families = [family for family in _FAMILIES if getattr(entry, family) is not None]
     if len(families) != 1:
         raise InputError(f"give exactly one of {', '.join(_FAMILIES)}.")
@@ -37,8 +44,13 @@ def _resolve(entry: Input, parameter: Parameter) -> dict[str, Any]:
     cuts = {end: at for end in ("lower", "upper") if (at := getattr(entry, end)) is not None}
     if cuts and "normal" not in family:
         raise InputError("lower and upper go with normal or lognormal.")
+    if family == "samples":
+        return {
+            "values": read_table(folder / arguments, [parameter.name]).values(parameter),
+            "joint": True,
+        }
     if family == "values":
-        return {family: [parameter.read(value) for value in arguments]}
+        return {family: [parameter.read(value) for value in arguments], "joint": entry.joint}
     if parameter.choices or parameter.text or parameter.integer:
         raise InputError("it takes words or whole numbers, so list them, as in values = [...].")
     if "uniform" in family:
@@ -66,7 +78,7 @@ def implied_parameter(name: str, entry: Input) -> Parameter:
 def distribution_of(entry: Input) -> Distribution:
     (family, arguments), *cuts = entry.model_dump(exclude_none=True).items()
     if family == "values":
-        return distributions.choice(arguments)
+        return replace(distributions.choice(arguments), joint=bool(entry.joint))
     make = getattr(distributions, family)
     return make(*arguments) if "uniform" in family else make(**arguments, **dict(cuts))
 

@@ -8,7 +8,7 @@ from sutura import report
 from sutura.study.context import Context, Finding
 from sutura.study.ledger import Run
 from sutura.uq import optimise
-from sutura.uq.optimisation import Optimum
+from sutura.uq.optimisation import Optimisation, Optimum
 
 
 def optimum(context: Context) -> Finding | None:
@@ -45,6 +45,8 @@ def optimum(context: Context) -> Finding | None:
         summary[cost][measure] = _checked(best, cost, mine)
         if measure == "worst_case":
             summary[cost][measure]["inputs"] = best.checks[0]
+    first = next(iter(found))
+    ranking = _ranking(context, first, found[first], asked.measures[0])
     for cost, optimisation in found.items():
         if best_on_average := optimisation.optima.get("expected"):
             error = best_on_average.sampling_error / (abs(best_on_average.predicted) or np.inf)
@@ -54,8 +56,24 @@ def optimum(context: Context) -> Finding | None:
     sections = report.optimum_sections(
         found, summary, plan.model, context.outputs, advice, settings
     )
+    if ranking:
+        ranked = report.ranking_section(found[first], ranking, plan.model, context.outputs[first])
+        sections.insert(1, ranked)
+        summary[first]["ranking"] = ranking
     context.flag_inputs(asked, sections[0])
     return Finding({"optimum": summary, "recommendation": sections[0].lead}, sections)
+
+
+def _ranking(
+    context: Context, cost: str, found: Optimisation, measure: str
+) -> list[dict[str, Any]]:
+    """The best that each word can do, each checked by the full model."""
+    entries = []
+    for word, own in found.ranking.items():
+        best = own.optima[measure]
+        runs = [] if context.plan.spec.data else context.check(best.checks, f"Checking {word}")
+        entries.append(_checked(best, cost, runs))
+    return entries
 
 
 def _checked(best: Optimum, cost: str, runs: list[Run]) -> dict[str, Any]:

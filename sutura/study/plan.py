@@ -14,7 +14,7 @@ from sutura.study import design
 from sutura.study.data import External, import_runs
 from sutura.study.inputs import implied_parameter, in_model_units, joint_distribution
 from sutura.study.runs import Keys, Outcome, Task
-from sutura.study.schema import StudyFile, parse, read_study_file
+from sutura.study.schema import StudyFile
 from sutura.uq.inputs import Inputs
 
 Source = str | PathLike[str] | Mapping[str, Any]
@@ -69,13 +69,13 @@ class Plan:
 def read_source(source: Source) -> tuple[str, StudyFile, Path]:
     """The name, content and folder of a study file, a shipped example, or a dict."""
     if isinstance(source, Mapping):
-        return "study", parse(source), Path.cwd()
+        return "study", StudyFile.of(source), Path.cwd()
     path = Path(source)
     if not path.is_file() and not path.suffix and len(path.parts) == 1:
         if path.name not in examples():
             raise unknown("study file or example", path.name, examples())
         path = examples()[path.name]
-    return path.name, read_study_file(path), path.resolve().parent
+    return path.name, StudyFile.read(path), path.resolve().parent
 
 
 def make_plan(source: Source, design_only: bool = False) -> Plan:
@@ -97,6 +97,9 @@ def make_plan(source: Source, design_only: bool = False) -> Plan:
 def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
     for both in set(spec.inputs) & set(spec.parameters):
         raise InputError(f"{both} is both fixed in [parameters] and varied in [inputs].")
+    for name_varied, entry in spec.inputs.items():
+        for value in entry.values or ():
+            model.extend({name_varied: value})
     inputs, sampling = in_model_units(spec.inputs, model), spec.sampling
     labels: Iterable[Any] = ()
     if sampling.table:

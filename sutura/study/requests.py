@@ -68,6 +68,7 @@ def check_outputs(plan: Plan, outputs: Mapping[str, Output]) -> None:
                 if section == "optimise" and outputs[name].kind != "scalar":
                     raise InputError(f"a cost must be one number, and {name} is an array.")
                 remeshing = [n for n in plan.inputs if plan.model.parameter(n).remeshes]
+                remeshing = [n for n in remeshing if not plan.model.morphs_with(n)]
                 named = section != "surrogate" or (plan.spec.surrogate or Analysis()).outputs
                 if outputs[name].kind == "field" and remeshing and named:
                     raise InputError(

@@ -1,22 +1,13 @@
 """What a study file may say."""
 
-import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field
 
 from sutura.catalogue import load_model
 from sutura.errors import InputError, located, unknown
-from sutura.io.files import require_file
+from sutura.io.toml import Section
 from sutura.model import Model
 
 MAX_RUNS, MAX_TRAINING_ROWS = 1_000_000, 10_000
@@ -48,20 +39,6 @@ Levels = Annotated[list[Any], BeforeValidator(lambda x: x if isinstance(x, list)
 Ends = Annotated[list[Any], Field(min_length=2, max_length=2)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            raise InputError(f"expected a table with keys such as {next(iter(cls.model_fields))}.")
-        for key in given:
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields)
-        return given
-
-
 class Moments(Section):
     mean: Any
     sd: Any
@@ -73,6 +50,8 @@ class Input(Section):
     normal: Moments | None = None
     lognormal: Moments | None = None
     values: Annotated[list[Any], Field(min_length=1)] | None = None
+    samples: str | None = None
+    joint: bool | None = None
     lower: Any = None
     upper: Any = None
 
@@ -184,32 +163,3 @@ class StudyFile(Section):
         with located("[parameters]"):
             model.fixed |= model.read(self.parameters)
         return model
-
-
-def parse(content: Mapping[str, Any]) -> StudyFile:
-    try:
-        return StudyFile.model_validate(content)
-    except ValidationError as error:
-        problem = error.errors()[0]
-    place = ".".join(str(key) for key in problem["loc"] if str(key).isidentifier())
-    if problem["type"] == "value_error":
-        reason = str(problem["ctx"]["error"])
-    elif problem["type"] == "missing":
-        reason = "this key is required."
-    else:
-        reason = f"{problem['msg'].replace('Input', 'it')}, not {problem['input']!r:.60}."
-    raise InputError(f"{place}: {reason}" if place else reason)
-
-
-def read_study_file(path: Path) -> StudyFile:
-    require_file(path, most_megabytes=1)
-    with located(path):
-        try:
-            return parse(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except UnicodeDecodeError:
-            raise InputError("it is not UTF-8 text. Save it with that encoding.") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(
-                f"it is not valid TOML: {error}. Words and values with units go in straight "
-                'quotes, as in "5 kPa", and numbers take a decimal point.'
-            ) from None

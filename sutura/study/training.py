@@ -12,17 +12,15 @@ from sutura.study.ledger import Ledger, Run
 from sutura.study.plan import Plan
 from sutura.study.requests import asked_outputs, check_training_size, surrogate_outputs
 from sutura.study.runs import derivatives_of
+from sutura.study.stacking import Incomparable, stack
 from sutura.surrogates.events import fit_link
 from sutura.surrogates.features import features_for
 from sutura.surrogates.frames import landmarks_of
 from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.model import Emulator, Surrogate, suppositions
+from sutura.surrogates.morphing import POINTS
 from sutura.surrogates.validation import Validation, validate
 from sutura.uq.distributions import Discrete
-
-
-class Incomparable(InputError):
-    """An output does not mean the same thing in every run."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +69,9 @@ class Trainer:
             raise Incomparable(
                 f"{name} needs runs in which {output.given} is 1, and only {len(training)} are."
             )
-        values, n = stack(self.ledger, [*training, *held_out], output), len(training)
+        values, n = stack(self.ledger, [*training, *held_out], output, self.domain), len(training)
         columns = {**self.surrogate.fixed, **columns_of(plan, [*training, *held_out])}
-        emulator = self._untrained(output, values.shape[1:], variance)
+        emulator = self._untrained(output, values.shape[1:], variance, columns)
         if align and output.landmarks and not plan.spec.sampling.derivatives:
             own = landmarks_of(output.landmarks, columns, len(values), self.domain[output.over])
             emulator = replace(emulator, landmarks=tuple(own[:n].mean(axis=0)))
@@ -102,14 +100,14 @@ class Trainer:
         runs = self.fits[name].runs
         emulator, _, frame = self.surrogate.encode(columns_of(self.plan, runs), name)
         predicted = emulator.restore(emulator.kriging.leave_one_out()[0], frame)
-        return stack(self.ledger, runs, emulator.output), predicted
+        return stack(self.ledger, runs, emulator.output, self.domain), predicted
 
     def _untrained(
-        self, output: Output, shape: tuple[int, ...], variance: float | None
+        self, output: Output, shape: tuple[int, ...], variance: float | None, runs: Columns
     ) -> Emulator:
         inputs = {name: self.plan.model.parameter(name) for name in self.plan.inputs}
         logarithmic = [n for n, e in self.plan.spec.inputs.items() if e.loguniform or e.lognormal]
-        features = features_for(output, inputs, self.surrogate.choices, logarithmic)
+        features = features_for(output, inputs, self.surrogate.choices, logarithmic, runs)
         # A vector's entries may differ widely in size, and each matters: it is never truncated.
         short = output.kind == "vector" and np.prod(shape) <= 20
         standardise = self.settings.standardise or bool(short)
@@ -157,6 +155,13 @@ def train(plan: Plan, ledger: Ledger, training: list[Run], held_out: list[Run]) 
     if not trainer.fits:
         raise InputError(f"no output can have a surrogate. {trainer.notes[0]}")
     surrogate.emulators = {name: fit.emulator for name, fit in trainer.fits.items()}
+    fields = any(outputs[name].kind == "field" for name in trainer.fits)
+    if fields and not all(
+        np.array_equal(ledger.layout(run.layout)[1]["points"], trainer.domain["points"])
+        for run in training
+    ):
+        outputs[POINTS] = Output(POINTS, "field")
+        surrogate.emulators[POINTS] = trainer.fit(POINTS, None).emulator
     surrogate.outputs = {name: outputs[name] for name in trainer.fits}
     if any(output.kind in ("field", "curve") for output in surrogate.outputs.values()):
         surrogate.domain = trainer.domain
@@ -175,43 +180,6 @@ def columns_of(plan: Plan, runs: Sequence[Run]) -> Columns:
         values = (run.parameters[name] for run in runs)
         columns[name] = np.fromiter(values, object if words else float, len(runs))
     return columns
-
-
-def stack(ledger: Ledger, runs: Sequence[Run], output: Output) -> Array:
-    """One output of all the runs. Curves are put on the first run's abscissa."""
-    name, first = output.name, ledger.layout(runs[0].layout)[1]
-    domains = {}
-    for digest in {run.layout for run in runs}:
-        outputs, domain = ledger.layout(digest)
-        if name not in outputs or outputs[name].kind != output.kind:
-            raise Incomparable(f"{name} is missing from some runs, or of another kind in them.")
-        if output.kind == "field" and not np.array_equal(domain["points"], first["points"]):
-            raise Incomparable(f"{name} is not on the same mesh in every run.")
-        if output.over in first:
-            ends = domain[output.over][[0, -1]], first[output.over][[0, -1]]
-            if not np.allclose(*ends, rtol=0, atol=1e-6 * np.ptp(ends[1])):
-                raise Incomparable(
-                    f"{name} does not span the same {output.over_label} in every run."
-                )
-            domains[digest] = domain[output.over]
-    if output.kind == "scalar":
-        return np.array([run.scalars[name] for run in runs])
-
-    stacked = None
-    for index, (run, values) in enumerate(zip(runs, ledger.outputs(runs), strict=True)):
-        value = values[name]
-        if not value.size:
-            raise Incomparable(f"{name} is empty.")
-        if domains and value.ndim == 1:
-            value = np.interp(first[output.over], domains[run.layout], value)
-        stacked = np.empty((len(runs), *value.shape)) if stacked is None else stacked
-        if value.shape != stacked.shape[1:]:
-            raise Incomparable(
-                f"{name} has {stacked[0].size} entries in one run and {value.size} in another."
-            )
-        stacked[index] = value
-    assert stacked is not None
-    return stacked
 
 
 def _untrained(plan: Plan, training: list[Run]) -> Surrogate:

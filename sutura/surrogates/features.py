@@ -1,65 +1,15 @@
 """The coordinates in which a surrogate learns, as data that is safe to load."""
 
-import ast
-import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from sutura.errors import InputError
+from sutura.expressions import evaluate, names_in
 from sutura.model import Array, Columns, Output
 from sutura.parameters import Parameter
-
-_OPERATIONS: dict[Any, Any] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.Pow: np.power,
-    ast.USub: np.negative,
-}
-_FUNCTIONS = {name: getattr(np, name) for name in ("log", "exp", "sqrt", "sin", "cos", "abs")}
-_OF_TWO = {"min": np.minimum, "max": np.maximum}
-
-
-def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
-    """Arithmetic on named values, pi and a few functions. Nothing else can run."""
-
-    def value_of(node: ast.expr) -> Any:
-        match node:
-            case ast.Constant(value=int() | float() as number):
-                return float(number)
-            case ast.Name(id=name) if name in values:
-                return np.asarray(values[name], dtype=float)
-            case ast.Name(id="pi"):
-                return math.pi
-            case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATIONS:
-                return _OPERATIONS[type(op)](value_of(operand))
-            case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATIONS:
-                return _OPERATIONS[type(op)](value_of(left), value_of(right))
-            case ast.Call(func=ast.Name(id=name), args=[only], keywords=[]) if name in _FUNCTIONS:
-                return _FUNCTIONS[name](value_of(only))
-            case ast.Call(func=ast.Name(id=name), args=[a, b], keywords=[]) if name in _OF_TWO:
-                return _OF_TWO[name](value_of(a), value_of(b))
-        raise InputError(f"the feature '{expression}' is not arithmetic on the parameters.")
-
-    with np.errstate(all="ignore"):
-        return value_of(_parsed(expression))
-
-
-@cache
-def _parsed(expression: str) -> ast.expr:
-    try:
-        return ast.parse(expression, mode="eval").body
-    except SyntaxError:
-        raise InputError(f"the feature '{expression}' is not an expression.") from None
-
-
-def _names_in(expression: str) -> set[str]:
-    return {node.id for node in ast.walk(_parsed(expression)) if isinstance(node, ast.Name)}
 
 
 @dataclass(frozen=True)
@@ -71,18 +21,22 @@ class Features:
         others: For each input that those leave out, an expression or two of its value, x.
         choices: For each input that is not a number, its values; each gets a column of 0 or 1.
         scale: An expression that the output is divided by.
+        only_for: For an input that acts under some choices alone: the choice, then its words.
     """
 
     expressions: list[str]
     others: dict[str, list[str]]
     choices: dict[str, list[Any]]
     scale: str
+    only_for: dict[str, list[str]] = field(default_factory=dict)
 
     def __call__(self, columns: Columns) -> tuple[Array, Array]:
         """The features and the scale. Fixed parameters may be given as single values."""
         features = [evaluate(expression, columns) for expression in self.expressions]
         for name, expressions in self.others.items():
-            features += [evaluate(expression, {"x": columns[name]}) for expression in expressions]
+            choice, *words = self.only_for.get(name, [""])
+            acts = np.isin(columns[choice], words) if choice else 1
+            features += [acts * evaluate(text, {"x": columns[name]}) for text in expressions]
         for name, values in self.choices.items():
             features += [np.array([x == value for x in columns[name]]) for value in values]
         *features, scale = np.broadcast_arrays(*features, evaluate(self.scale or "1", columns))
@@ -97,10 +51,12 @@ def features_for(
     inputs: Mapping[str, Parameter],
     choices: Mapping[str, list[Any]],
     logarithmic: Collection[str],
+    runs: Columns | None = None,
 ) -> Features:
-    """The output's own features, where they vary, and every other input passed through."""
-    expressions = [text for text in output.features if _names_in(text) & set(inputs)]
-    covered = {name for text in expressions for name in _names_in(text)}
+    """The output's own features, where the runs vary them, and every other input as it is."""
+    expressions = [text for text in output.features if names_in(text) & set(inputs)]
+    expressions = [text for text in expressions if not runs or np.ptp(evaluate(text, runs)) != 0]
+    covered = {name for text in expressions for name in names_in(text)}
     others = {}
     for name, parameter in inputs.items():
         if name in covered or name in choices:
@@ -109,4 +65,7 @@ def features_for(
             others[name] = [f"{wave}(2 * pi * x / {parameter.period})" for wave in ("cos", "sin")]
         else:
             others[name] = ["log(x)" if name in logarithmic else "x"]
-    return Features(expressions, others, dict(choices), output.scale)
+    only_for = {
+        n: list(inputs[n].only_for) for n in others if set(inputs[n].only_for[:1]) & set(choices)
+    }
+    return Features(expressions, others, dict(choices), output.scale, only_for)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sutura.expressions import evaluate
 from sutura.model import Array, Columns
-from sutura.surrogates.features import evaluate
 
 
 @dataclass(frozen=True)

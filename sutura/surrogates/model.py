@@ -15,6 +15,7 @@ from sutura.surrogates.events import Link, probability
 from sutura.surrogates.features import Features
 from sutura.surrogates.frames import Frame, aligned_places, landmarks_of
 from sutura.surrogates.kriging import PCAKriging
+from sutura.surrogates.morphing import POINTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,7 +80,9 @@ class Surrogate(Model):
         self.name, self.parameters, self.fixed = name, parameters, defaults
         self.ranges, self.choices = ranges, choices
         self.emulators, self.domain = emulators, domain
-        self.outputs = {name: emulator.output for name, emulator in emulators.items()}
+        self.outputs = {
+            name: emulator.output for name, emulator in emulators.items() if name != POINTS
+        }
         self.original: Model | None = None
 
     def __call__(self, /, extrapolate: bool = False, **given: Any) -> Result:
@@ -115,7 +118,8 @@ class Surrogate(Model):
         for name in self.outputs:
             (outputs[name],), (spread,) = self.batch_with_sd(columns, name)
             sd[name] = spread if spread.ndim else float(spread)
-        return Solution(outputs, self.domain, sd)
+        moved = {"points": self.batch(columns, POINTS)[0]} if POINTS in self.emulators else {}
+        return Solution(outputs, {**self.domain, **moved}, sd)
 
     def batch(self, columns: Columns, output: str) -> Array:
         """Unlike a call, this does not check the ranges."""

@@ -70,16 +70,17 @@ def calibrate(
         return likelihood(prior.from_normal(z))
 
     # The chains move in normal scores, where the prior is standard normal and has no edges.
-    chain, diagnostics = _sample(log_likelihood, len(prior), np.random.default_rng(seed))
+    chain, diagnostics = sample_posterior(log_likelihood, len(prior), np.random.default_rng(seed))
     samples = dict(prior.from_normal(chain))
     misfits = (likelihood.whitened_residuals(samples)[0] ** 2).sum(axis=1)
     statements = limits_of_data(likelihood, prior, samples, float(misfits.min()))
     return Posterior(samples, prior, diagnostics, float(misfits.min()), statements)
 
 
-def _sample(
+def sample_posterior(
     log_likelihood: Callable[[Array], Array], size: int, rng: np.random.Generator
 ) -> tuple[Array, dict[str, float]]:
+    """Draws and diagnostics, for unknowns whose prior is standard normal."""
     import emcee
 
     walkers = max(64, 8 * size)

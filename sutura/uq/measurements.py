@@ -13,6 +13,7 @@ from sutura.model import Array, Columns, Domain, Model, Output, as_column, rows_
 from sutura.parameters import Values
 from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.model import Surrogate
+from sutura.surrogates.morphing import POINTS
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Likelihood:
             # Read the modes once, so that no step of the chains builds a whole field.
             self._modes = []
             for name, reading in self._readings:
+                if model.outputs[name].kind == "field" and POINTS in model.emulators:
+                    raise InputError(
+                        f"{name} cannot be measured at points, since the mesh changes from run to "
+                        "run."
+                    )
                 if model.outputs[name].event:
                     raise InputError(
                         f"{name} is 0 or 1, so it cannot be measured with a normal error."

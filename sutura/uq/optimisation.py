@@ -1,7 +1,7 @@
 """The best choice of some inputs, when the others are uncertain."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sutura.errors import unknown
 from sutura.model import Array, Columns, Model, as_column, rows_of
 from sutura.parameters import Values
 from sutura.uq.designs import grid
-from sutura.uq.distributions import Continuous, Distribution, choice, uniform
+from sutura.uq.distributions import Continuous, Discrete, Distribution, choice, uniform
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.risk import MEASURES, Risk
 
@@ -51,10 +51,17 @@ class Profile:
 
 @dataclass(frozen=True)
 class Optimisation:
-    """The optimum by each measure of risk, and a profile along each variable."""
+    """The optimum by each measure of risk, and a profile along each variable.
+
+    Attributes:
+        ranking: If the variable `ranked` is a choice among words, the best that each can do,
+            from the first by the first measure to the last.
+    """
 
     optima: dict[str, Optimum]
     profiles: dict[str, Profile]
+    ranked: str = ""
+    ranking: dict[Any, "Optimisation"] = field(default_factory=dict)
 
 
 def optimise(
@@ -79,6 +86,17 @@ def optimise(
     for kind, names, known in (("input", variables, inputs), ("measure", measures, MEASURES)):
         for name in set(names) - set(known):
             raise unknown(kind, name, known)
+    for name in variables if len(variables) > 1 else ():
+        words = inputs[name]
+        if isinstance(words, Discrete) and not words.numeric and len(set(words.values)) > 1:
+            ranking = {}
+            for word in dict.fromkeys(words.values):
+                idle = [v for v in variables if not model.parameter(v).acts({name: word})]
+                held = {v: choice([inputs.medians()[v]]) for v in idle} | {name: choice([word])}
+                acting = [v for v in variables if v not in idle]
+                settings = measures, samples, tail, tolerance, seed
+                ranking[word] = optimise(model, inputs.replacing(held), acting, cost, *settings)
+            return _ranked(name, ranking, tolerance)
     risk = Risk(model, inputs.without(variables), cost, samples, tail, seed)
     space = Inputs({name: _evenly(inputs[name]) for name in variables})
     axes = {name: grid({name: space[name]}, {name: _LEVELS})[name] for name in space}
@@ -116,6 +134,21 @@ def optimise(
             scores = {measure: risk.measure(measure, through, costs) for measure in measures}
         profiles[name] = Profile(axis, scores, np.percentile(costs, [5, 25, 75, 95], axis=1))
     return Optimisation(optima, profiles)
+
+
+def _ranked(name: str, ranking: dict[Any, Optimisation], tolerance: float) -> Optimisation:
+    """Each word is judged at its own best values of the other variables."""
+    optima = {}
+    for measure in next(iter(ranking.values())).optima:
+        costs = {word: found.optima[measure].predicted for word, found in ranking.items()}
+        best = ranking[min(costs, key=costs.__getitem__)].optima[measure]
+        limit = best.predicted + tolerance * (max(costs.values()) - best.predicted)
+        near = [word for word, cost in costs.items() if cost <= limit]
+        optima[measure] = replace(best, near=best.near | {name: near})
+    first = next(iter(optima))
+    ranking = dict(sorted(ranking.items(), key=lambda item: item[1].optima[first].predicted))
+    profiles = {key: p for key, p in next(iter(ranking.values())).profiles.items() if key != name}
+    return Optimisation(optima, profiles, name, ranking)
 
 
 def _evenly(distribution: Distribution) -> Distribution:

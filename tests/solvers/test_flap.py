@@ -7,6 +7,7 @@ import ufl
 from dolfinx import jit
 
 import sutura
+from sutura.geometry.pattern_file import BUILT_IN
 from sutura.solvers.materials import NeoHookean, first_invariant
 
 # From an independent implementation on 25,000 nodes: theta, energy, mean strain, key strains.
@@ -48,7 +49,7 @@ def test_reference_values(pattern):
         assert result["distal_strain"] == pytest.approx(distal, abs=0.003)
 
 
-@pytest.mark.parametrize("pattern", REFERENCE)
+@pytest.mark.parametrize("pattern", BUILT_IN)
 def test_the_closed_skin_fills_the_disc_with_no_gap(pattern):
     result = sutura.model("flap", pattern=pattern, resolution="coarse")(theta=20)
     points, cells = result.domain["points"], result.domain["cells"]
@@ -73,7 +74,8 @@ def test_warm_and_cold_starts_agree_at_opposite_corners(pattern):
         assert warm(**corner)["displacement"] == pytest.approx(cold["displacement"], abs=1e-6)
 
 
-def test_mirrored_fibres_give_mirrored_strain(advancement):
+def test_mirrored_fibres_give_mirrored_strain():
+    advancement = sutura.model("flap")
     up, down = advancement(theta=30), advancement(theta=150)
     assert up["key_strain"][[2, 4]] == pytest.approx(down["key_strain"][[3, 5]], abs=1e-3)
 

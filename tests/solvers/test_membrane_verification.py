@@ -5,15 +5,13 @@ import pytest
 import ufl
 from mpi4py import MPI
 
+import sutura
 from sutura.geometry.meshing import Triangles
-from sutura.geometry.pattern import Pattern
-from sutura.geometry.skin import Grading
 from sutura.geometry.sutures import Ties
 from sutura.solvers.compiling import compile_form
 from sutura.solvers.flap.closure import close_gradually
 from sutura.solvers.flap.membrane import Membrane
-from sutura.solvers.flap.solver import FlapSolver
-from sutura.solvers.materials import GasserOgdenHolzapfel, NeoHookean
+from sutura.solvers.materials import GasserOgdenHolzapfel
 from sutura.solvers.space import Space
 
 
@@ -51,7 +49,7 @@ def errors(n):
     space = Space(mesh, MPI.COMM_SELF, components=2)
     membrane = Membrane(space, Ties(np.where(edge, -1, np.cumsum(~edge) - 1), pull), Manufactured)
     membrane.set_material({"mu": 0.006})
-    membrane.deform(close_gradually(membrane))
+    membrane.deform(close_gradually(membrane, np.zeros(membrane.system.size)))
     error = membrane.u - ufl.as_vector(exact(*ufl.SpatialCoordinate(space.mesh), ufl.sin))
     squares = (ufl.inner(e, e) * ufl.dx(degree=8) for e in (error, ufl.grad(error)))
     return np.sqrt([space.integrate(compile_form(square)) for square in squares])
@@ -63,21 +61,17 @@ def test_a_manufactured_solution_converges_at_third_order_and_its_gradient_at_se
     assert orders == pytest.approx([3, 2], abs=0.15)
 
 
-def test_closing_a_thin_ellipse_takes_the_uniform_tension_that_would_open_a_crack_so():
+def test_closing_a_thin_ellipse_takes_the_uniform_tension_that_would_open_a_crack_so(write):
     """A crack of half-length a opens by b = 2σa/E under a tension σ, and E = 3μ."""
-    a, b, mu, sides = 5.0, 0.02, 0.006, 12
-    turn = np.linspace(0, np.pi, sides + 1)
-    top = [f"P{i}" for i in range(sides + 1)]
-    bottom = [top[0], *(f"Q{i}" for i in range(1, sides)), top[-1]]
-    points = {n: (a * np.cos(t), b * np.sin(t)) for n, t in zip(top, turn, strict=True)}
-    points |= {n: (a * np.cos(t), -b * np.sin(t)) for n, t in zip(bottom, turn, strict=True)}
-    # A pattern has a flap: here, the skin under the ellipse, between two cuts that are sewn back.
-    points |= {"L": (-a, -4), "R": (a, -4)}
-    points |= {"P0′": points[top[0]], "P12′": points[top[-1]]}
-    bottom[0], bottom[-1] = "P0′", "P12′"
-    seams = [(tuple(top[i : i + 2]), tuple(bottom[i : i + 2])) for i in range(sides)]
-    seams += [(("R", "P0"), ("R", "P0′")), (("P12", "L"), ("P12′", "L"))]
-    pattern = Pattern(points, ["R", *bottom, "L"], ["R", *top, "L"], seams, [(0, 9)], 2, [0], 200)
-    solver = FlapSolver(pattern, Grading(0.15, 12), NeoHookean, MPI.COMM_SELF)
-    tensions = solver({"mu": mu}).outputs["seam_tension"]
-    assert tensions[3:9] == pytest.approx(3 * mu * b / (2 * a), rel=0.03)
+    a, b, mu, sides = 5.0, 0.05, 0.006, 12
+    turns = 2 * np.pi * np.arange(2 * sides) / (2 * sides)
+    lines = [f"points.P{i} = [{a * np.cos(t)}, {b * np.sin(t)}]" for i, t in enumerate(turns)]
+    lines.append(f"excisions = [{[f'P{i}' for i in range(2 * sides)]}]")
+    lines.append("key_radius = 0.15")
+    for i in range(sides):
+        below = f"P{2 * sides - i - 1} P{-i % (2 * sides)}"
+        lines.append(f'[[seams]]\nleft = "P{i + 1} P{i}"\nright = "{below}"')
+    flap = sutura.model("flap", pattern=write("lens.toml", "\n".join(lines)), mu=mu, k1=0)
+    assert flap(resolution="coarse")["seam_tension"][3:9] == pytest.approx(
+        3 * mu * b / (2 * a), rel=0.03
+    )

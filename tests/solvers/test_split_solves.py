@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 
 CASES = {
-    "flap": ["--set", "pattern=transposition", "--set", "theta=30"],
+    "flap": [
+        "--set",
+        "pattern=transposition",
+        "--set",
+        "theta=30",
+        "--set",
+        "suturing=interrupted",
+        "--set",
+        "tethering=1e-4",
+    ],
     "ablation": ["--set", "duration=100", "--set", "cooldown=10"],
 }
 

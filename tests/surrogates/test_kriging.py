@@ -4,7 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import check_estimator
 
 from sutura import InputError
-from sutura.surrogates.features import evaluate
+from sutura.expressions import evaluate
 from sutura.surrogates.gaussian_process import GaussianProcess
 from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.validation import validate

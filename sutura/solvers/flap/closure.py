@@ -5,6 +5,7 @@ import numpy as np
 from sutura.errors import RunFailed
 from sutura.model import Array
 from sutura.solvers.flap.membrane import UNCAPPED, Membrane
+from sutura.solvers.flap.stitches import CONTACTS
 from sutura.solvers.flap.subspace import Subspace
 from sutura.solvers.newton import minimise
 
@@ -13,15 +14,15 @@ _CAPS = (6.0, 12.0, 30.0)
 _SMALLEST_STEP, _MOST_STEPS = 1e-3, 60
 
 
-def close_gradually(membrane: Membrane) -> Array:
-    """Draw the sutures from open to closed, in steps that adapt."""
+def close_gradually(membrane: Membrane, q: Array, first_step: float = 0.1) -> Array:
+    """Draw the sutures from slack to tight, in steps that adapt, from an equilibrium q."""
     membrane.cap.value, membrane.closure = _CAPS[0], 0.0
-    q = np.zeros(membrane.system.size)
+    _set_contact(membrane, CONTACTS[0])
     if not np.isfinite(membrane.energy(q)):
         raise _failure(0, "the material's energy is not a finite number at rest")
-    if membrane.factorise_hessian(q) > 0:
+    if membrane.factorise_hessian(q) > (1 if q.any() else 0):
         raise _failure(0, "the material has no stiffness at rest")
-    reached, step, rate = 0.0, 0.1, membrane.closure_rate()
+    reached, step, rate = 0.0, first_step, membrane.closure_rate(q)
     for _ in range(_MOST_STEPS):
         membrane.closure = min(1.0, reached + step)
         # Without the predictor, the first increment inverts cells at the seam.
@@ -32,7 +33,12 @@ def close_gradually(membrane: Membrane) -> Array:
             if step < _SMALLEST_STEP:
                 break
         elif membrane.closure < 1:
-            q, reached, step, rate = found, membrane.closure, 1.5 * step, membrane.closure_rate()
+            q, reached, step, rate = (
+                found,
+                membrane.closure,
+                1.5 * step,
+                membrane.closure_rate(found),
+            )
         elif (closed := _settle(membrane, found)) is not None:
             return closed
         else:
@@ -43,6 +49,7 @@ def close_gradually(membrane: Membrane) -> Array:
 def close_like(membrane: Membrane, solved: Array) -> Array | None:
     """Start from the best blend of states that closed the same pattern in other materials."""
     membrane.cap.value, membrane.closure = _CAPS[0], 1.0
+    _set_contact(membrane, CONTACTS[1])
     start = min(solved[-6:], key=membrane.energy)
     blends = Subspace(membrane, start, solved)
     if blends.size and (best := minimise(blends, np.zeros(blends.size), 1e-3, 10)) is not None:
@@ -52,6 +59,10 @@ def close_like(membrane: Membrane, solved: Array) -> Array | None:
 
 def _settle(membrane: Membrane, q: Array) -> Array | None:
     """The equilibrium near a closed state, which counts only if the cap plays no part in it."""
+    for contact in CONTACTS[1:-1] if membrane.stitches else ():
+        _set_contact(membrane, contact)
+        q = q if (nearer := minimise(membrane, q, 1e-5, iterations=30)) is None else nearer
+    _set_contact(membrane, CONTACTS[-1])
     for cap in _CAPS:
         membrane.cap.value = cap
         found = minimise(membrane, q, _FINAL, iterations=60)
@@ -59,6 +70,11 @@ def _settle(membrane: Membrane, q: Array) -> Array | None:
             return found
         q = found
     return None
+
+
+def _set_contact(membrane: Membrane, stiffness: float) -> None:
+    if membrane.stitches:
+        membrane.stitches.contact = stiffness
 
 
 def _cap_acts(membrane: Membrane, q: Array) -> bool:

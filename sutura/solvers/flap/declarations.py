@@ -1,15 +1,28 @@
 """The flap model's parameters and outputs."""
 
+import re
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+from sutura.geometry.pattern_file import BUILT_IN
 from sutura.model import Output, declare
 from sutura.parameters import Parameter
-
-MESH_SIZES = {"coarse": 2.4, "default": 1.2, "fine": 0.6}  # mm at the cuts
+from sutura.solvers.flap.layout import MESH_SIZES
 
 _positive = partial(Parameter, lower=0, strict=True)
-_size = partial(_positive, assumed=True, remeshes=True)
-_ADVANCEMENT, _ROTATION = ("pattern", "advancement"), ("pattern", "rotation")
+_stitch = partial(
+    _positive, unit="mm", assumed=True, remeshes=True, only_for=("suturing", "interrupted")
+)
+
+
+@dataclass(frozen=True)
+class _Order(Parameter):
+    def read(self, value: Any) -> str:
+        """One of the choices, or the numbers of stitches."""
+        words = re.split(r"[\s,;]+", str(value).strip("[] "))
+        return " ".join(words) if all(map(str.isdecimal, words)) else super().read(value)
+
 
 # The defaults are the middles of the ranges in Stowers et al. (2021), Table 1.
 MATERIAL = declare(
@@ -20,30 +33,84 @@ MATERIAL = declare(
     Parameter("theta", 0.0, "degree", "Fibre direction, anticlockwise from +x", period=180),
 )
 
+SECOND_FAMILY = declare(
+    Parameter(
+        "second_k1",
+        0.0,
+        "MPa",
+        "Stiffness of a second family of fibres, with the first's k2 and kappa",
+        lower=0,
+    ),
+    Parameter(
+        "second_angle",
+        90.0,
+        "degree",
+        "From the first family to the second",
+        period=180,
+        assumed=True,
+    ),
+)
+
 PATTERN = Parameter(
     "pattern",
     "advancement",
-    meaning="The kind of flap",
-    choices=("advancement", "rotation", "transposition"),
+    meaning="The kind of closure; or your own pattern (.toml) or tagged mesh (.msh)",
+    choices=BUILT_IN,
+    file=True,
     remeshes=True,
 )
 
-GEOMETRY = declare(
-    _size("flap_width", 20.0, "mm", "Width of flap and defect", only_for=_ADVANCEMENT),
-    _size("flap_length", 40.0, "mm", "Length of the flap", only_for=_ADVANCEMENT),
-    _size("defect_length", 15.0, "mm", "Distance that the flap advances", only_for=_ADVANCEMENT),
-    _size("flap_radius", 30.0, "mm", "Radius of flap and defect", only_for=_ROTATION),
-    _size("flap_angle", 150.0, "degree", "Angle of the flap", upper=360, only_for=_ROTATION),
-    _size("defect_angle", 30.0, "degree", "Angle of the defect", upper=180, only_for=_ROTATION),
-    _size(
-        "burow_height",
-        20.0,
-        "mm",
-        "Height of each Burow's triangle",
-        only_for=(*_ADVANCEMENT, "rotation"),
+SURROUNDINGS = declare(
+    _positive(
+        "thickness", 2.0, "mm", "Of the skin at rest, for forces and tethering", assumed=True
     ),
-    _size("side_length", 20.0, "mm", "Side of the rhombus", only_for=("pattern", "transposition")),
-    _size("skin_radius", 100.0, "mm", "Radius of the disc of skin, whose rim is fixed"),
+    Parameter("prestretch_along", 1.0, "", "The skin's stretch at rest, along theta", 1, 2),
+    Parameter("prestretch_across", 1.0, "", "The same, across theta", 0.7, 2),
+    Parameter("tethering", 0.0, "MPa/mm", "Shear stress on the tissue below, per mm of sliding", 0),
+    Parameter(
+        "undermining",
+        10.0,
+        "mm",
+        "How far beyond the cuts the skin is freed from that",
+        0,
+        assumed=True,
+    ),
+    Parameter(
+        "free_rim",
+        None,
+        "",
+        'Parts of the rim that can move, in degrees: "30 to 150, 210 to 330"',
+        text=True,
+        remeshes=True,
+    ),
+)
+
+SUTURING = declare(
+    Parameter(
+        "suturing",
+        "continuous",
+        meaning="How seams are closed",
+        choices=("continuous", "interrupted", "none"),
+        remeshes=True,
+    ),
+    _stitch("stitch_spacing", 5.0, meaning="The most from one stitch to the next"),
+    _stitch("bite_width", 1.0, meaning="The length of seam that a stitch holds", lower=0.01),
+    _Order(
+        "stitch_order",
+        "together",
+        meaning='Or the numbers of the stitches to place first, as in "3 1 7"; halves follows',
+        choices=("together", "along", "halves"),
+        only_for=("suturing", "interrupted"),
+    ),
+)
+
+GEOMETRY = declare(
+    _positive(
+        "defect_diameter", None, "mm", "Sizes the excision to take in a round defect", remeshes=True
+    ),
+    _positive(
+        "skin_radius", 100.0, "mm", "Radius of the disc of skin", assumed=True, remeshes=True
+    ),
     Parameter(
         "resolution",
         "default",
@@ -58,25 +125,54 @@ GEOMETRY = declare(
 
 # Deformation depends on k1/mu, not on each. The fibre direction is a point on a circle, whose
 # radius shrinks as the fibres disperse or soften. The exponents were found by trial.
-_ANISOTROPY = "(1 - 3 * kappa) ** 0.75 * (1 + k1 / mu) ** 0.2"
+_UNEVEN = "10 * abs(prestretch_along - prestretch_across)"
+_ANISOTROPY = f"((1 - 3 * kappa) ** 0.75 * (1 + k1 / mu) ** 0.2 + {_UNEVEN})"
 _FEATURES = (
     "log(1 + k1 / mu)",
     "log(k2)",
     "(1 - 3 * kappa) ** 0.75",
     f"{_ANISOTROPY} * cos(theta * pi / 90)",
     f"{_ANISOTROPY} * sin(theta * pi / 90)",
+    "log(1 + second_k1 / mu)",
+    "log(1 + 1000 * tethering / (mu * thickness))",
+    "prestretch_along",
+    "prestretch_across",
 )
 _deformation = partial(Output, features=_FEATURES)
 _load = partial(_deformation, scale="mu")
+_force = partial(_deformation, unit="N", scale="mu * thickness")
 
 OUTPUTS = declare(
     _deformation("strain", "field", "", "ln of the largest stretch in the plane"),
     _load("stress", "field", "MPa", "Largest principal Cauchy stress"),
     _deformation("displacement", "field", "mm", "From the open to the closed skin"),
+    _deformation(
+        "wrinkling",
+        "field",
+        "",
+        "Where the skin is compressed, the log share of it that is surplus",
+    ),
     _deformation("mean_strain", "scalar", "", "Mean strain over the skin, by area"),
     _deformation("key_strain", "vector", "", "Strain round each key point"),
     _deformation("edge_strain", "scalar", "", "Sum of the tensile key strains"),
     _deformation("distal_strain", "scalar", "", "Sum of the tensile key strains at the flap's tip"),
     _load("strain_energy", "scalar", "N·mm/mm", "Stored energy, per mm of thickness"),
     _load("seam_tension", "vector", "N/mm²", "Force per length of each seam, per mm of thickness"),
+    _deformation("wrinkled_area", "scalar", "mm²", "Where wrinkling passes 0.05"),
+    _deformation("length_gain", "scalar", "", "Of a z-plasty, or along a pattern's gauge"),
+    Output(
+        "geometric_gain", meaning="The same, if flaps were rigid and the skin round them gave way"
+    ),
+    _deformation("wound_area", "scalar", "mm²", "What stays open, unless all seams are continuous"),
+    _deformation("max_gap", "scalar", "mm", "The widest between interrupted stitches"),
+    _force("stitch_force", "vector", meaning="In each interrupted stitch"),
+    _force("max_stitch_force", meaning="The highest of those"),
+    _force(
+        "closing_force",
+        "curve",
+        meaning="The highest in any stitch, as they go in by stitch_order",
+        over="placed",
+        over_label="stitches placed",
+    ),
+    _force("max_closing_force", meaning="The highest on the way"),
 )

@@ -1,51 +1,101 @@
-"""What is read off a closed flap: strain, stress, and the tension in its seams."""
+"""What is read off a closed flap: strain, stress, wrinkling, and the loads on its sutures."""
+
+from typing import Any
 
 import basix
 import numpy as np
 import ufl
 from scipy.sparse import csr_array
 
-from sutura.geometry.pattern import Pattern
+from sutura.errors import InputError
+from sutura.geometry.edges import as_complex, as_pairs
 from sutura.geometry.skin import Skin
 from sutura.model import Array
+from sutura.parameters import Values
 from sutura.solvers.compiling import compile_expression
 from sutura.solvers.flap.membrane import Membrane
 from sutura.solvers.materials import cauchy_stress, largest_eigenvalue
 
+_WRINKLED = 0.05  # An assumed surplus, from which folds would show
+
 
 class Measures:
-    def __init__(self, membrane: Membrane, skin: Skin, pattern: Pattern) -> None:
-        self.membrane, self.skin, self.distal = membrane, skin, list(pattern.distal)
-        F = membrane.F
-        strain = ufl.ln(largest_eigenvalue(F.T * F)) / 2
-        stress = largest_eigenvalue(cauchy_stress(membrane.material, F))
+    def __init__(self, membrane: Membrane, skin: Skin, sewn: bool) -> None:
+        self.membrane, self.skin, self.sewn = membrane, skin, sewn
+        F, sigma = membrane.F, cauchy_stress(membrane.material, membrane.F)
+        strain, stress = ufl.ln(largest_eigenvalue(F.T * F)) / 2, largest_eigenvalue(sigma)
+        # Pulled one way by λ, a sheet narrows to 1/√λ by itself. Pushed any narrower, it folds.
+        surplus = ufl.max_value(strain / 2 - ufl.ln(ufl.det(F)), 0)
+        wrinkling = ufl.conditional(ufl.tr(sigma) < stress, surplus, 0)
         # The solver's own points, which have equal weights: stress is in balance only there.
         points, _ = basix.make_quadrature(basix.CellType.triangle, 2)
-        self._in_cells = compile_expression(ufl.as_vector([strain, stress]), points)
+        self._in_cells = compile_expression(ufl.as_vector([strain, stress, wrinkling]), points)
         self._to_nodes = _area_weighted_means(skin)
 
         points, weights = basix.make_quadrature(basix.CellType.triangle, 20)
         self._finely = compile_expression(strain, points)
-        self._key_cells, self._key_weights = _key_point_means(skin, pattern, points, weights)
+        self._keys = (
+            _key_point_means(skin, points, weights) if len(skin.landmarks.key_points) else None
+        )
+        self._gauge = [skin.corner_at(point) for point in skin.landmarks.gauge]
 
-    def __call__(self, q: Array) -> dict[str, Array | float]:
-        membrane, space = self.membrane, self.membrane.space
+    def __call__(self, q: Array, values: Values) -> dict[str, Any]:
+        membrane, skin = self.membrane, self.skin
         displacement = membrane.deform(q)
-        cell_strain, cell_stress = space.evaluate(self._in_cells).mean(axis=1).T
-        key_strain = self._key_weights @ space.evaluate(self._finely, self._key_cells).ravel()
-        tensile = np.maximum(key_strain, 0)
-        forces = membrane.nodal_forces(q).reshape(-1, 2)
+        sampled = membrane.space.evaluate(self._in_cells)
+        strain, stress, wrinkling = sampled.mean(axis=1).T
+        # A ramp in place of a step, so that the area does not jump cell by cell.
+        wrinkled = np.clip(2.5 * sampled[..., 2] / _WRINKLED - 2, 0, 1).mean(axis=1)
         return {
-            "strain": self._to_nodes @ cell_strain,
-            "stress": self._to_nodes @ cell_stress,
+            "strain": self._to_nodes @ strain,
+            "stress": self._to_nodes @ stress,
             "displacement": displacement,
-            "mean_strain": float(np.average(cell_strain, weights=self.skin.areas)),
-            "key_strain": key_strain,
-            "edge_strain": tensile.sum(),
-            "distal_strain": tensile[self.distal].sum(),
-            "strain_energy": membrane.energy(q),
-            "seam_tension": _seam_tensions(self.skin, self.skin.points + displacement, forces),
+            "wrinkling": self._to_nodes @ wrinkling,
+            "mean_strain": float(np.average(strain, weights=skin.areas)),
+            **self._at_key_points(),
+            "strain_energy": membrane.stored_energy(),
+            "wrinkled_area": wrinkled @ skin.areas,
+            **self._along_wound(displacement, values["thickness"]),
         }
+
+    def _at_key_points(self) -> dict[str, Any]:
+        if not self._keys:
+            return {}
+        cells, weights = self._keys
+        strains = weights @ self.membrane.space.evaluate(self._finely, cells).ravel()
+        tensile, distal = np.maximum(strains, 0), list(self.skin.landmarks.distal)
+        found = {"key_strain": strains, "edge_strain": tensile.sum()}
+        return found | {"distal_strain": tensile[distal].sum()} if distal else found
+
+    def _along_wound(self, u: Array, thickness: float) -> dict[str, Any]:
+        skin, stitches = self.skin, self.membrane.stitches
+        closed, found = as_complex(skin.points + u), dict[str, Any]()
+        if stitches:
+            ends = np.cumsum([len(seam) for seam in skin.seams])[:-1]
+            pulls = [part.sum() for part in np.split(stitches.tensions(u), ends)]
+            lengths = [np.abs(np.diff(closed[seam[:, 0]])).sum() for seam in skin.seams]
+            forces = thickness * np.abs(stitches.pulls(u))
+            found["seam_tension"], found["max_gap"] = (
+                np.divide(pulls, lengths),
+                stitches.gaps(u).max(),
+            )
+            found["stitch_force"], found["max_stitch_force"] = forces, forces.max()
+        elif self.sewn and skin.seams:
+            forces = as_complex(self.membrane.skin_forces().reshape(-1, 2))
+            found["seam_tension"] = np.array(
+                [_tension(seam[:, 0], closed, forces) for seam in skin.seams]
+            )
+        if stitches or skin.open or not self.sewn:
+            found["wound_area"] = -sum(_swept_area(closed[lip]) for lip in skin.lips)
+        if self._gauge:
+            (a, b), marks = self._gauge, skin.landmarks
+            found["length_gain"] = (
+                abs(closed[b] - closed[a]) / abs(marks.gauge[1] - marks.gauge[0]) - 1
+            )
+            found |= (
+                {} if marks.geometric_gain is None else {"geometric_gain": marks.geometric_gain}
+            )
+        return found
 
 
 def _area_weighted_means(skin: Skin) -> csr_array:
@@ -55,11 +105,9 @@ def _area_weighted_means(skin: Skin) -> csr_array:
     return csr_array((areas / np.bincount(nodes, areas)[nodes], (nodes, cells)))
 
 
-def _key_point_means(
-    skin: Skin, pattern: Pattern, points: Array, weights: Array
-) -> tuple[Array, csr_array]:
+def _key_point_means(skin: Skin, points: Array, weights: Array) -> tuple[Array, csr_array]:
     """The cells near key points, and the weights (1 − ρ²/R²)² of the points in those cells."""
-    keys, radius = np.array(pattern.key_points), pattern.key_radius
+    keys, radius = as_pairs(skin.landmarks.key_points), skin.landmarks.key_radius
     corners = skin.points[skin.cells[:, :3]]
     centres = corners.mean(axis=1)
     reach = radius + np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1)
@@ -68,23 +116,24 @@ def _key_point_means(
     distance = np.linalg.norm(places - keys[:, None, None], axis=3)
     kernel = np.maximum(1 - (distance / radius) ** 2, 0) ** 2 * skin.areas[cells, None] * weights
     kernel = kernel.reshape(len(keys), -1)
+    for number in np.flatnonzero(kernel.sum(axis=1) == 0):
+        raise InputError(f"key point {number + 1} is not on the skin.")
     return cells, csr_array(kernel / kernel.sum(axis=1, keepdims=True))
 
 
-def _seam_tensions(skin: Skin, closed: Array, forces: Array) -> Array:
-    """For each seam, the mean force per closed length that pulls its edges apart.
+def _tension(lip: Array, closed: Array, forces: Array) -> float:
+    """The mean force per closed length with which a continuous seam pulls on its left lip.
 
     A uniform traction loads the middle node of a quadratic side with 2/3 of the side's force.
     Middle nodes belong to one seam each, whereas a corner at a junction serves several.
     """
-    # A cell lies to the left of its own sides, which gives the outward direction of a cut.
-    side_start = np.zeros(len(closed), dtype=int)
-    side_start[skin.cells[:, 3:]] = skin.cells[:, :3]
-    tensions = []
-    for seam in skin.seams:
-        start, middle, end = seam[:-1:2, 0], seam[1::2, 0], seam[2::2, 0]
-        along = (closed[end] - closed[start]) * (1 if side_start[middle[0]] == start[0] else -1)
-        lengths = np.linalg.norm(along, axis=1)
-        outward = along[:, ::-1] * [1, -1] / lengths[:, None]
-        tensions.append(1.5 * (forces[middle] * outward).sum() / lengths.sum())
-    return np.array(tensions)
+    sides = np.diff(closed[lip[::2]])
+    outward = -1j * sides / np.abs(sides)
+    return 1.5 * (forces[lip[1::2]] / outward).real.sum() / np.abs(sides).sum()
+
+
+def _swept_area(lip: Array) -> float:
+    """About the origin, by a chain of parabolic sides."""
+    start, middle, end = lip[:-1:2], lip[1::2], lip[2::2]
+    bulge = ((middle - start).conj() * (end - start)).imag
+    return float(((start.conj() * end).imag / 2 + 2 / 3 * bulge).sum())

@@ -13,6 +13,7 @@ from ufl.algorithms.analysis import extract_type
 from sutura.geometry.sutures import Ties
 from sutura.model import Array
 from sutura.solvers.compiling import compile_form
+from sutura.solvers.flap.stitches import Stitches
 from sutura.solvers.linear import ReducedSystem
 from sutura.solvers.materials import Expr
 from sutura.solvers.space import Space
@@ -24,31 +25,48 @@ _INVERTED = 1e200  # Stands for infinity, which C has no literal for.
 class Membrane:
     """A `Potential` for Newton's method, with u = Pq + closure · pull.
 
+    Displacements count from the skin at rest, where it may already be stretched.
+
     Attributes:
         closure: How far the sutures are drawn, from 0 to 1.
         cap: Above this exponent, each exponential in the energy goes on as a straight line.
+        resting: The deformation gradient at rest.
+        tether: In each cell, the stiffness of the tissue below, over the skin's thickness.
+        lasting, fading: Nodal loads. The second falls to nothing as the closure reaches 1.
     """
 
-    def __init__(self, space: Space, ties: Ties, material: Any) -> None:
-        self.space, self.closure = space, 0.0
+    def __init__(
+        self, space: Space, ties: Ties, material: Any, stitches: Stitches | None = None
+    ) -> None:
+        self.space, self.stitches, self.closure = space, stitches, 0.0
         self.pull = ties.pull.ravel()
+        self.lasting, self.fading = np.zeros((2, space.size))
         self._constants = {
             field.name: fem.Constant(space.mesh, 1.0) for field in dataclasses.fields(material)
         }
         self.material = material(**self._constants)
-        self.cap = fem.Constant(space.mesh, UNCAPPED)
-        self.u = fem.Function(space.V)
-        self.F = ufl.Identity(2) + ufl.grad(self.u)
+        self.cap, self.resting = (
+            fem.Constant(space.mesh, UNCAPPED),
+            fem.Constant(space.mesh, np.eye(2)),
+        )
+        self.u, self.tether = (
+            fem.Function(space.V),
+            fem.Function(fem.functionspace(space.mesh, ("DG", 0))),
+        )
+        self.F = (ufl.Identity(2) + ufl.grad(self.u)) * self.resting
 
         dx = ufl.dx(space.mesh, degree=2)
         density = _cap_exponentials(self.material.energy(self.F), self.cap)
+        density += self.tether / 2 * ufl.inner(self.u, self.u)
         force = ufl.derivative(density * dx, self.u)
         self._energy = compile_form(ufl.conditional(ufl.det(self.F) > 0, density, _INVERTED) * dx)
         self._force = compile_form(force)
         stiffness = compile_form(ufl.derivative(force, self.u))
 
         unknown = np.where(ties.group[:, None] < 0, -1, 2 * ties.group[:, None] + [0, 1])
-        self.system = ReducedSystem(space, stiffness, unknown.ravel())
+        self.system = ReducedSystem(
+            space, stiffness, unknown.ravel(), stitches.dofs if stitches else None
+        )
         self.solve = self.system.solve
 
     def set_material(self, values: Mapping[str, Any]) -> None:
@@ -61,30 +79,47 @@ class Membrane:
         self.space.assign(self.u, displacement)
         return displacement.reshape(-1, 2)
 
-    def energy(self, q: Array) -> float:
-        self.deform(q)
+    def stored_energy(self) -> float:
+        """In the skin and its tethers, as last deformed."""
         energy = self.space.integrate(self._energy)
         return energy if energy < math.sqrt(_INVERTED) else math.inf
 
-    def nodal_forces(self, q: Array) -> Array:
-        """The force on each node from outside the sheet: in equilibrium, from sutures and rim."""
-        self.deform(q)
+    def skin_forces(self) -> Array:
+        """The force on each node that holds the sheet as last deformed."""
         return self.space.assemble(self._force)
 
+    def energy(self, q: Array) -> float:
+        u = self.deform(q)
+        energy = self.stored_energy() - float(self._load() @ u.ravel())
+        return energy + self.stitches.energy(u, self.closure) if self.stitches else energy
+
     def gradient(self, q: Array) -> Array:
-        return self.system.reduce(self.nodal_forces(q))
+        u = self.deform(q)
+        forces = self.skin_forces() - self._load()
+        if self.stitches:
+            forces += self.stitches.gradient(u, self.closure)
+        return self.system.reduce(forces)
+
+    def assemble_hessian(self, q: Array) -> None:
+        u = self.deform(q)
+        self.system.assemble(self.stitches.hessian(u, self.closure) if self.stitches else None)
 
     def factorise_hessian(self, q: Array) -> float:
-        self.deform(q)
-        self.system.assemble()
+        self.assemble_hessian(q)
         for shift in (0, 1e-4, 1e-3, 1e-2, 1e-1, 1, 10):
             if self.system.factorise(shift):
                 return shift
         return math.inf
 
-    def closure_rate(self) -> Array:
-        """dq/d(closure), at the state last factorised."""
-        return -self.solve(self.system.reduce(self.system.multiply(self.pull)))
+    def closure_rate(self, q: Array) -> Array:
+        """dq/d(closure), with the Hessian last factorised."""
+        rate = self.system.multiply(self.pull) + self.fading
+        if self.stitches:
+            rate += self.stitches.tightening(self.deform(q), self.closure)
+        return -self.solve(self.system.reduce(rate))
+
+    def _load(self) -> Array:
+        return self.lasting + (1 - self.closure) * self.fading
 
 
 def _cap_exponentials(energy: Expr, cap: fem.Constant) -> Expr:

@@ -1,107 +1,185 @@
-"""Pictures of a flap: the plan, open and closed, and fields on the closed skin."""
+"""Pictures of a flap: the plan, open and closed; fields on the closed skin; and its stitches."""
+
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
-from matplotlib.tri import Triangulation
+from matplotlib.ticker import MaxNLocator
 
-from sutura.model import Array, Result
-from sutura.plotting.fields import draw_field, linear_triangles
-from sutura.plotting.style import COLOURS, INK, name_axes, panels
+from sutura.model import Array, Domain, Result
+from sutura.parameters import Values
+from sutura.plotting.fields import draw_boundary, draw_field
+from sutura.plotting.style import BLUE, COLOURS, INK, VERMILION, literal, name_axes, panels
 
 _SKIN, _FLAP, _WOUND = "#F3DFD0", "#E6BE9F", "#8C2F39"
+_HALO: Any = [withStroke(linewidth=2, foreground="white")]
 
 
 def draw_fields(result: Result) -> Figure | None:
-    """Strain and stress, on the closed skin if the result has displacements."""
-    shown = [(result[n], result.outputs[n].label) for n in ("strain", "stress") if n in result]
+    """On the closed skin if the result has displacements. The wrinkling is shown close up."""
+    shown = {
+        n: (result[n], result.outputs[n].label)
+        for n in ("strain", "stress", "wrinkling")
+        if n in result
+    }
     if "strain" in result.sd:
-        shown.append((result.sd["strain"], "standard deviation of strain"))
+        shown["sd"] = result.sd["strain"], "standard deviation of strain"
     if not shown:
         return None
-    points = result.domain["points"] + result.get("displacement", 0)
-    figure, axes = panels(len(shown), width=5.4, height=4.4)
-    for ax, (values, label) in zip(axes, shown, strict=True):
-        draw_field(ax, points, result.domain["cells"], values, label)
-        for seam in _seams(result):
-            for edge in seam.T:
-                ax.plot(*points[edge].T, color="white", lw=0.9)
-        _draw_tension_lines(ax, result, np.abs(points).max())
-        state = "closed" if "displacement" in result else "drawn on the open pattern"
-        name_axes(ax, "x (mm)", "y (mm)", f"{result.parameters['pattern'].title()} flap, {state}")
-    return figure
-
-
-def draw_plan(result: Result) -> Figure | None:
-    """The cuts, with each pair of edges in a colour of its own, before and after closing."""
-    if "displacement" not in result:
-        return None
     domain = result.domain
-    triangles = linear_triangles(domain["cells"])
-    flap = np.isin(triangles, domain["flap_nodes"]).all(axis=1)
-    key_nodes = [
-        np.linalg.norm(domain["points"] - p, axis=1).argmin() for p in domain["key_points"]
-    ]
-    cuts = domain["points"][domain["sutures"].ravel()]
-    reach = 1.25 * max(np.abs(cuts).max(), np.abs(domain["key_points"]).max())
-
-    figure, axes = panels(2, width=4.8, height=4.7)
-    for ax, moved, title in zip(axes, (0, 1), ("Open", "Closed"), strict=True):
-        points = domain["points"] + moved * result["displacement"]
-        ax.fill(*(0.99 * np.abs(points).max() * _circle()), color=_WOUND)
-        for colour, part in ((_SKIN, ~flap), (_FLAP, flap)):
-            x, y = points.T
-            ax.tricontourf(Triangulation(x, y, triangles[part]), x, [-1e9, 1e9], colors=[colour])
-        for number, seam in enumerate(_seams(result)):
-            colour = COLOURS[number % len(COLOURS)]
-            _draw_seam(ax, points[seam], colour, stitched=bool(moved), number=number + 1)
-        keys = domain["key_points"] + moved * result["displacement"][key_nodes]
-        for number, key in enumerate(keys):
-            ax.plot(*key, "s" if number in domain["distal"] else "o", color=INK, ms=4)
-            ax.annotate(str(number + 1), key, (4, 3), textcoords="offset points", fontsize=9)
-        ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
-        _draw_tension_lines(ax, result, reach)
-        name_axes(ax, "x (mm)", "y (mm)", title)
-    handles, labels = axes[1].get_legend_handles_labels()
-    handles += axes[1].plot([], "o", [], "s", color=INK, ms=4)
-    labels += ["key point", "distal key point"]
-    figure.legend(handles, labels, loc="outside lower center", ncols=7, frameon=False, fontsize=9)
+    points = domain["points"] + result.get("displacement", 0)
+    figure, axes = panels(len(shown), columns=2 if len(shown) == 4 else 3, width=4.9, height=4.0)
+    for ax, (name, (values, label)) in zip(axes, shown.items(), strict=True):
+        folds = name == "wrinkling"
+        draw_field(
+            ax, points, domain["cells"], values, label, colours="magma_r" if folds else "viridis"
+        )
+        draw_boundary(ax, points, domain["cells"], INK if folds else "white")
+        _frame(
+            ax,
+            points[_lips(domain)] if folds else points,
+            result.parameters,
+            1.5 if folds else 1.02,
+        )
+        state = "closed" if "displacement" in result else "drawn on the open pattern"
+        title = f"{Path(result.parameters['pattern']).stem.title()}, {state}"
+        name_axes(ax, "x (mm)", "y (mm)", "Where it would wrinkle" if folds else title)
     return figure
 
 
-def _seams(result: Result) -> list[Array]:
-    seam_of = result.domain["seam_of_suture"]
-    return [result.domain["sutures"][seam_of == seam] for seam in np.unique(seam_of)]
+def draw_plan(domain: Domain, values: Values, displacement: Array | None) -> Figure:
+    """The cuts, each seam in its own colour, beside the closed skin or else the mesh."""
+    figure, (before, after) = panels(2, width=4.8, height=4.8)
+    _draw_skin(before, domain, 0 * domain["points"], values, "Open", closed=False)
+    for name, point in zip(
+        domain.get("point_names", ()), domain.get("named_points", ()), strict=True
+    ):
+        before.annotate(
+            literal(name),
+            point,
+            (3, -10),
+            textcoords="offset points",
+            fontsize=9,
+            weight="bold",
+            path_effects=_HALO,
+        )
+    if displacement is None:
+        after.triplot(*domain["points"].T, domain["cells"][:, :3], color=INK, lw=0.2)
+        after.set_aspect("equal")
+        name_axes(after, "x (mm)", "y (mm)", f"{len(domain['points']):,} nodes")
+    else:
+        _draw_skin(
+            after,
+            domain,
+            displacement,
+            values,
+            "Left open" if values["suturing"] == "none" else "Closed",
+            closed=True,
+        )
+    handles, labels = before.get_legend_handles_labels()
+    handles += before.plot([], "k-", [], "k--", [], "ko", [], "ks", ms=4)
+    labels += ["left lip", "right lip", "key point", "distal key point"]
+    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False, fontsize=9)
+    return figure
 
 
-def _circle() -> Array:
-    angles = np.linspace(0, 2 * np.pi, 90)
-    return np.array([np.cos(angles), np.sin(angles)])
+def draw_stitching(result: Result) -> Figure | None:
+    """The force in each stitch and, if they went in one by one, the closure on its way."""
+    if "stitch_force" not in result:
+        return None
+    history, domain = result.solution.history, result.domain
+    figure, axes = panels(6 if history else 1, width=4 if history else 6, height=3.7)
+    forces, course = axes[-1], axes[-2] if history else None
+    forces.bar(np.arange(1, len(result["stitch_force"]) + 1), result["stitch_force"], color=BLUE)
+    forces.xaxis.set_major_locator(MaxNLocator(integer=True))
+    name_axes(forces, "stitch", "force (N)", "When all are in")
+    if history and course:
+        course.plot(domain["placed"], result["closing_force"], ".-", color=VERMILION)
+        course.set_ylim(bottom=0)
+        name_axes(course, "stitches placed", "highest force (N)", "On the way")
+        for ax, count in zip(
+            axes, np.geomspace(1, len(history.times), 4).round().astype(int), strict=False
+        ):
+            so_far = {**domain, "stitches": domain["stitches"][domain["stitch_order"][:count]]}
+            displacement = history.fields["displacement"][count - 1]
+            _draw_skin(ax, so_far, displacement, result.parameters, f"{count} placed", closed=True)
+    return figure
 
 
-def _draw_seam(ax: Axes, pairs: Array, colour: str, stitched: bool, number: int) -> None:
-    """`pairs` holds the places of the two nodes of each suture."""
-    ax.plot(*pairs[:, 0].T, color=colour, lw=2.2, label=f"seam {number}")
-    if not stitched:
-        ax.plot(*pairs[:, 1].T, color=colour, lw=2.2, ls=(0, (2, 1)))
-        return
-    line = pairs[:, 0]
+def _draw_skin(
+    ax: Axes, domain: Domain, displacement: Array, values: Values, title: str, closed: bool
+) -> None:
+    points, keys = domain["points"] + displacement, domain["key_points"]
+    ax.fill(
+        *points[np.setdiff1d(domain["outline"], _lips(domain), assume_unique=True)].T,
+        color=_WOUND,
+        lw=0,
+    )
+    for colour, part in ((_SKIN, ~domain["flap_cells"]), (_FLAP, domain["flap_cells"])):
+        cells = points[domain["cells"][part][:, [0, 3, 1, 4, 2, 5]]]
+        ax.add_collection(
+            PolyCollection(list(cells), color=colour, lw=0.4, antialiased=False, rasterized=True)
+        )
+    draw_boundary(ax, points, domain["cells"], _WOUND)
+    for number in np.unique(domain["seam_of_suture"]):
+        left, right = points[domain["sutures"][domain["seam_of_suture"] == number].T]
+        colour, inset = COLOURS[number % len(COLOURS)], 0 if closed else 0.5
+        ax.plot(
+            *(left + inset * _leftwards(left)).T, color=colour, lw=1.6, label=f"seam {number + 1}"
+        )
+        ax.plot(*(right - inset * _leftwards(right)).T, color=colour, lw=1.6, ls=(0, (2, 1)))
+    if closed:
+        _draw_stitches(ax, domain, points)
+    for number, key in enumerate(keys):
+        at = key + displacement[np.linalg.norm(domain["points"] - key, axis=1).argmin()]
+        ax.plot(*at, "s" if number in domain["distal"] else "o", color=INK, ms=3.5)
+        ax.annotate(str(number + 1), at, (4, 3), textcoords="offset points", fontsize=8)
+    _frame(ax, np.vstack([domain["points"][_lips(domain)], keys]), values, 1.25)
+    name_axes(ax, "x (mm)", "y (mm)", title)
+
+
+def _draw_stitches(ax: Axes, domain: Domain, points: Array) -> None:
+    left = domain["sutures"][:, 0]
+    for node, _ in domain["stitches"]:
+        at = np.flatnonzero(left == node)[0]
+        across = 1.3 * _leftwards(points[left[[at - 1, at + 1]]])[0]
+        ax.add_collection(
+            LineCollection(
+                [[points[node] - across, points[node] + across]], colors=INK, lw=0.9, zorder=3
+            )
+        )
+
+
+def _lips(domain: Domain) -> Array:
+    """The outline's last part is the rim."""
+    return domain["outline"][domain["outline_place"] < domain["outline_place"].max() - 1.5]
+
+
+def _leftwards(line: Array) -> Array:
     along = np.gradient(line, axis=0)
-    across = along[:, ::-1] * [1, -1] / np.linalg.norm(along, axis=1)[:, None]
-    length = np.linalg.norm(np.diff(line, axis=0), axis=1).sum()
-    for i in np.linspace(0, len(line) - 1, 8).round().astype(int)[1:-1]:
-        bite = min(1.3, length / 14) * across[i]
-        ax.plot(*np.transpose([line[i] - bite, line[i] + bite]), color=INK, lw=0.7)
+    return along[:, ::-1] * [-1, 1] / np.linalg.norm(along, axis=1)[:, None]
 
 
-def _draw_tension_lines(ax: Axes, result: Result, reach: float) -> None:
-    if "theta" not in result.parameters:
-        return
-    theta = result.parameters["theta"]
-    centre = np.array([-0.88, 0.88]) * reach
-    half = 0.1 * reach * np.array([np.cos(np.radians(theta)), np.sin(np.radians(theta))])
+def _frame(ax: Axes, points: Array, values: Values, margin: float) -> None:
+    """A square view of the points, with the tension lines in its corner."""
+    (x, y), reach = (
+        (points.min(axis=0) + points.max(axis=0)) / 2,
+        margin * np.ptp(points, axis=0).max() / 2,
+    )
+    ax.set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach), aspect="equal")
+    theta = np.radians(values["theta"])
+    tail, head = np.add([0.07, 0.93], np.outer([0.05, -0.05], [np.cos(theta), np.sin(theta)]))
     arrow = {"arrowstyle": "<->", "color": INK, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", tuple(centre + half), tuple(centre - half), arrowprops=arrow)
-    halo = [withStroke(linewidth=2, foreground="white")]
-    ax.text(-0.76 * reach, 0.92 * reach, f"fibres {theta:.0f}°", fontsize=8, path_effects=halo)
+    ax.annotate("", tuple(tail), tuple(head), xycoords="axes fraction", arrowprops=arrow)
+    ax.text(
+        0.13,
+        0.95,
+        f"fibres {values['theta']:.0f}°",
+        transform=ax.transAxes,
+        fontsize=8,
+        path_effects=_HALO,
+    )

@@ -30,8 +30,7 @@ class Subspace:
         return self.basis @ self.membrane.gradient(self.state(q))
 
     def factorise_hessian(self, q: Array) -> float:
-        self.membrane.deform(self.state(q))
-        self.membrane.system.assemble()
+        self.membrane.assemble_hessian(self.state(q))
         self._hessian = self._nodal.T @ self.membrane.system.multiply(self._nodal)
         return 0 if np.linalg.eigvalsh(self._hessian)[0] > 0 else math.inf
 

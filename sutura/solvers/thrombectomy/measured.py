@@ -10,7 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.optimize import isotonic_regression
 
 from sutura.errors import InputError, located
-from sutura.io.files import require_file
+from sutura.io.files import stamped
 from sutura.io.tables import read_table
 from sutura.model import Array
 from sutura.parameters import Parameter, Values
@@ -68,8 +68,7 @@ def material_of(values: Values) -> Curve:
             )
         return Foam.with_modulus(modulus / 1000, ratio)
     path = Path(values["material"])
-    require_file(path, most_megabytes=50)
-    curves = _read(path, path.read_bytes())
+    curves = _read(path, stamped(path))
     if not min(curves) <= fibrin <= max(curves):
         tested = ", ".join(f"{content:g}" for content in curves)
         raise InputError(f"fibrin is {fibrin:g}%, outside the contents in {path}: {tested}%.")
@@ -77,8 +76,8 @@ def material_of(values: Values) -> Curve:
 
 
 @lru_cache(maxsize=2)
-def _read(path: Path, content: bytes) -> dict[float, Measured]:
-    """Every run of a study is checked against the table. `content` tells when it has changed."""
+def _read(path: Path, stamp: object) -> dict[float, Measured]:
+    """Every run of a study is checked against the table."""
     table = read_table(path, ["fibrin", "strain", "stress"])
     stresses = table.cells("stress")
     if not table.units["stress"] and not all(cell[-1:].isalpha() for cell in stresses):

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import sutura
+from sutura.fitting import fit_skin
+from sutura.fitting.readings import read_tests
+from sutura.fitting.specimen import free_width, true_stresses
+
+SKIN = {"mu": 0.005789, "k1": 0.10655, "k2": 107.195, "kappa": 0.233}
+
+
+def test_the_specimens_stresses_are_the_reference_ones():
+    assert true_stresses(SKIN, 1.1, 1.1, 30) == pytest.approx((0.0196804, 0.0120320), rel=1e-5)
+    for angle, stress in ((0, 0.0478865), (90, 0.00262204)):
+        width = free_width(SKIN, np.array(1.15), np.array(angle))
+        assert width == pytest.approx(0.9325048, rel=1e-5)
+        assert true_stresses(SKIN, 1.15, width, angle)[0] == pytest.approx(stress, rel=1e-4)
+    width = free_width(SKIN, np.array(1.3), np.array(60))
+    along, across = true_stresses(SKIN, 1.3, width, 60)
+    assert abs(across) < 1e-3 * along
+
+
+@pytest.fixture
+def biaxial(write):
+    """Simulated: three ratios of strain, with 3% noise."""
+    rng, rows = (
+        np.random.default_rng(1),
+        ["strain_x (%),strain_y (%),stress_x (kPa),stress_y (kPa)"],
+    )
+    for ratio in ((1, 1), (1, 0.3), (0.3, 1)):
+        for x, y in 1 + np.outer(np.linspace(0, 0.14, 12), ratio):
+            nominal = (
+                1000 * np.divide(true_stresses(SKIN, x, y, 0), (x, y)) * rng.normal(1, 0.03, 2)
+            )
+            rows.append(
+                ",".join(f"{value:.5g}" for value in (100 * x - 100, 100 * y - 100, *nominal))
+            )
+    return write("tests.csv", "\n".join(rows))
+
+
+def test_a_fit_finds_the_material_and_feeds_a_study(biaxial, command, write):
+    printed = command("fit", biaxial, "--stress", "nominal").stdout
+    write("echo.py", "def skin(mu, k1, k2, kappa):\n    return {'product': k1 * k2}")
+    study = write(
+        "study.toml",
+        'model = "echo.py:skin"\nsampling.runs = 200\n' + printed[printed.index("[inputs]") :],
+    )
+    runs = sutura.run_study(study, "out", workers=1).table()
+    for name, true in SKIN.items():
+        assert runs[name].min() < true < runs[name].max()
+        assert runs[name].std() < 0.15 * true
+    samples = pd.read_csv("fit/samples.csv", float_precision="round_trip")
+    assert set(zip(runs.k2, runs.kappa, strict=True)) <= set(
+        zip(samples.k2, samples.kappa, strict=True)
+    )
+
+
+def test_one_direction_leaves_the_dispersion_open_and_says_so(write):
+    stretch = np.linspace(1, 1.18, 400)
+    stress = true_stresses(SKIN, stretch, stretch**-0.5, 0)[0] * np.random.default_rng(0).normal(
+        1, 0.03, 400
+    )
+    rows = (f"{x:.5f}\t{y:.6f}" for x, y in zip(stretch, stress, strict=True))
+    found = fit_skin(write("strip.txt", "\n".join(["Stretch\tStress [MPa]", *rows])), "true")
+    assert found.misfit < 0.05
+    assert "hardly fix kappa" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("strain_x (%)", "strain_x", "skin cannot reach"),
+        ("stress_y (kPa)", "stress_y", "the stress's unit"),
+        ("stress_y (kPa)", "force", "unknown column 'stress_y'"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(biaxial, old, new, cause):
+    biaxial.write_text(biaxial.read_text().replace(old, new))
+    with pytest.raises(sutura.InputError, match=cause):
+        read_tests(biaxial, "true")

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import shapely
+
+import sutura
+from sutura.geometry.edges import as_complex
+
+LENS = {"pattern": "ellipse", "ellipse_width": 8, "skin_radius": 40, "theta": 30}
+
+
+@pytest.fixture(scope="module")
+def lens():
+    return sutura.model("flap", suturing="interrupted", mesh_size=2, **LENS)
+
+
+def test_closer_stitches_tend_to_the_continuous_seam(lens):
+    seam = sutura.model("flap", mesh_size=0.7, **LENS)()
+    results = [lens(stitch_spacing=s, bite_width=s / 4) for s in (4, 2, 1)]
+    shortfalls = [1 - result["strain_energy"] / seam["strain_energy"] for result in results]
+    assert np.divide(shortfalls[:-1], shortfalls[1:]) == pytest.approx([2, 2], abs=0.4)
+    assert results[-1]["max_gap"] < results[0]["max_gap"] / 3
+    assert results[-1]["seam_tension"] == pytest.approx(seam["seam_tension"], rel=0.05)
+
+
+def test_stitch_forces_converge_with_the_mesh_and_grow_with_thickness(lens):
+    coarse, middle, fine = (lens(mesh_size=size)["stitch_force"] for size in (2, 1, 0.5))
+    assert np.abs(middle - fine).max() < min(0.7 * np.abs(coarse - middle).max(), 0.01 * fine.max())
+    assert lens(thickness=3)["stitch_force"] == pytest.approx(3 * lens(thickness=1)["stitch_force"])
+
+
+def test_stitches_balance_the_tension_that_a_slit_would_otherwise_bear(write):
+    """Uncut skin bears σ = μ(λ² − λ⁻⁴) everywhere."""
+    text = """
+        cuts = ["A B"]
+        seams = [{ left = "A B", right = "A B" }]
+        points = { A = [-20, 0], B = [20, 0] }
+    """
+    stretch = {"prestretch_along": 1.1, "prestretch_across": 1.1, "k1": 0, "mu": 0.006}
+    slit = sutura.model("flap", pattern=write("slit.toml", text), suturing="interrupted", **stretch)
+    forces = slit(stitch_spacing=2, bite_width=1, resolution="coarse")["stitch_force"]
+    # The seam gives a little, so it sheds some load round its ends: of order gap / length.
+    assert 0.99 < forces[5:15].mean() / (0.006 * (1.1**2 - 1.1**-4) * 2 * 2) < 1
+
+
+def test_the_stitches_round_an_island_balance():
+    stretch = {"prestretch_along": 1.06, "prestretch_across": 1.06, "theta": 40}
+    flap = sutura.model(
+        "flap", pattern="v-y", suturing="interrupted", resolution="coarse", **stretch
+    )
+    u, stitches = flap()["displacement"], flap._solver.stitches
+    tip, upper, lower, _ = np.split(stitches.pulls(u), np.cumsum(stitches.counts)[:-1])
+    # The island is the right lip of its upper seam, and the left of the others.
+    assert abs(tip.sum() - upper.sum() + lower.sum()) < 1e-5 * abs(tip.sum())
+
+
+@pytest.mark.parametrize("pattern", ["z-plasty", "v-y"])
+def test_the_lips_do_not_overlap_between_stitches(pattern):
+    result = sutura.model("flap", pattern=pattern, suturing="interrupted", resolution="coarse")()
+    closed = result.domain["points"] + result["displacement"]
+    cells = shapely.polygons(closed[result.domain["cells"][:, [0, 3, 1, 4, 2, 5]]])
+    assert shapely.area(cells).sum() - shapely.union_all(cells).area < 0.05
+    gaps = np.abs(np.diff(as_complex(closed)[result.domain["stitches"]]))
+    assert gaps.max() < 1e-3 < 0.3 < result["max_gap"]
+    assert result["seam_tension"].min() < 0 or pattern == "v-y"
+
+
+def test_stitches_in_order_end_as_all_together_do_but_pull_harder_on_the_way(lens, tmp_path):
+    together, halves = lens(), lens(stitch_order="halves")
+    assert halves["stitch_force"] == pytest.approx(together["stitch_force"], rel=1e-5)
+    assert (
+        halves["closing_force"][0]
+        == halves["max_closing_force"]
+        > 1.5 * together["max_stitch_force"]
+    )
+    assert lens(stitch_order=[1, 6, 2, 5])["max_closing_force"] < halves["max_closing_force"]
+    halves.save("out")
+    assert {"stitches.png", "plan.png", "series.pvd"} <= {
+        p.name for p in (tmp_path / "out").iterdir()
+    }
+    with pytest.raises(sutura.InputError, match="from 1 to 6"):
+        lens(stitch_order="7")
