@@ -34,6 +34,8 @@ class Output:
     """A quantity that a model computes.
 
     Attributes:
+        kind: A field has a value at each of the domain's "points". An image has one at each voxel
+            of a grid, which the domain's "grid_affine" places.
         over: For a curve, the name of its abscissa in the domain, and `over_label` its axis label.
         features: Arithmetic expressions of the parameters that the output depends on more simply
             than on the parameters themselves. A surrogate learns from these instead.
@@ -46,7 +48,7 @@ class Output:
     """
 
     name: str
-    kind: Literal["scalar", "vector", "curve", "field"] = "scalar"
+    kind: Literal["scalar", "vector", "curve", "field", "image"] = "scalar"
     unit: str = ""
     meaning: str = ""
     over: str = ""
@@ -60,6 +62,11 @@ class Output:
     @property
     def label(self) -> str:
         return label(self.name, self.unit)
+
+    @property
+    def spatial(self) -> bool:
+        """Too large to print, so it goes to files and pictures."""
+        return self.kind in ("field", "image")
 
 
 Declaration = TypeVar("Declaration", Parameter, Output)

@@ -63,7 +63,7 @@ def _predict_table(
     rest = surrogate.fixed | given
     columns = {name: as_column(read.get(name) or [rest[name]] * len(table.rows)) for name in inputs}
 
-    shown = [name for name, output in surrogate.outputs.items() if output.kind != "field"]
+    shown = [name for name, output in surrogate.outputs.items() if not output.spatial]
     if not shown:
         raise InputError("this surrogate has only fields. Predict them one at a time, with -o.")
     found = {name: surrogate.batch_with_sd(columns, name) for name in shown}

@@ -66,4 +66,5 @@ def _brief(value: Any, digits: int) -> str:
         return ""
     if np.size(value) <= 12:
         return ", ".join(f"{number:.{digits}g}" for number in np.ravel(value))
-    return f"{np.min(value):.3g} to {np.max(value):.3g} ({len(value):,} points)"
+    shape = " × ".join(f"{length:,}" for length in np.shape(value))
+    return f"{np.min(value):.3g} to {np.max(value):.3g} ({shape} values)"

@@ -63,8 +63,12 @@ class Block(Triangles):
     heated: Array
 
 
-def mesh_block(needle: Needle, refinement: float) -> Block:
-    """Cells are smallest where current crowds, at the tip and at the edge of the insulation."""
+def mesh_block(needle: Needle, refinement: float, smallest: float = 0.04) -> Block:
+    """Cells are smallest where current crowds, at the tip and at the edge of the insulation.
+
+    Args:
+        smallest: The least size of a cell, over the electrode's radius.
+    """
     a, tip, edge = needle.electrode_radius, needle.tip_height, needle.insulation_height
     width, height = needle.block_radius, needle.block_height
 
@@ -76,7 +80,7 @@ def mesh_block(needle: Needle, refinement: float) -> Block:
             0.6 + 0.19 * to_active + 0.35 * max(to_active - 20, 0),
             2.5 + 0.9 * (r - a) if z > edge else math.inf,
         )
-        return max(min(sizes), 0.04 * a) / refinement
+        return max(min(sizes), smallest * a) / refinement
 
     with gmsh_session() as gmsh:
         geo = gmsh.model.geo

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from sutura.io.files import to_json, write_whole
+from sutura.io.images import Image
 from sutura.model import Result
 
 
 def describe(result: Result) -> dict[str, Any]:
     """Everything but the fields, with vectors and curves as flat lists."""
-    shown = [name for name, output in result.outputs.items() if output.kind != "field"]
+    shown = [name for name, output in result.outputs.items() if not output.spatial]
 
     def flat(values: Mapping[str, Any]) -> dict[str, Any]:
         return {n: np.ravel(values[n]).tolist() if np.ndim(values[n]) else values[n] for n in shown}
@@ -47,6 +48,10 @@ def save_result(result: Result, folder: str | PathLike[str]) -> None:
     write_whole(folder / "result.json", to_json(describe(result), indent=2))
     if fields:
         vtk.write_vtu(folder / "result.vtu", result.domain, fields)
+    for name in (name for name, output in result.outputs.items() if output.kind == "image"):
+        write_whole(
+            folder / f"{name}.nii.gz", Image(result[name], result.domain["grid_affine"]).to_nifti()
+        )
     if result.solution.history:
         vtk.write_series(folder / "series.pvd", result.domain, result.solution.history)
     result.model.export(result, folder)

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from sutura.model import Domain, Output, Result, cell_type
 from sutura.plotting.fields import draw_boundary, draw_field, magnitude
+from sutura.plotting.slices import draw_slice
 from sutura.plotting.style import BLUE, literal, name_axes, panels
 
 
@@ -23,6 +24,11 @@ def draw_outputs(result: Result) -> Figure:
 def is_plane_field(output: Output, domain: Domain) -> bool:
     planar = output.kind == "field" and domain["points"].shape[1] == 2
     return planar and cell_type(domain) in ("triangle", "triangle6", "quad")
+
+
+def is_map(output: Output, domain: Domain) -> bool:
+    """Whether it is drawn in colours, and so cannot share its axes with another."""
+    return output.kind == "image" or is_plane_field(output, domain)
 
 
 def abscissa(output: Output, domain: Domain, length: int) -> tuple[Any, str]:
@@ -43,6 +49,10 @@ def draw_output(
         name_axes(ax, *domain.get("axis_labels", ("x", "y")))
         if "view" in domain:
             ax.axis(tuple(domain["view"]))
+        return
+    if output.kind == "image":
+        shading = draw_slice(ax, domain, value, normal=1, **colouring)
+        ax.figure.colorbar(shading, ax=ax, label=literal(output.label), shrink=0.8)
         return
     values, half = np.ravel(value), None if sd is None else 1.96 * np.ravel(sd)
     x, x_label = abscissa(output, domain, len(values))

@@ -3,7 +3,7 @@
 import base64
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
+    """`data` holds what it shows as other files, by their endings."""
+
     name: str
     figure: Figure
     caption: str
+    data: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
         stem += f"-{len(names) // 2}" if f"{stem}.png" in names else ""
         names.extend([f"{stem}.png", f"{stem}.pdf"])
         png, pdf = (folder / "figures" / name for name in names[-2:])
+        for ending, content in picture.data.items():
+            names.append(stem + ending)
+            write_whole(folder / "figures" / names[-1], content)
         with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             picture.figure.savefig(png, dpi=150)

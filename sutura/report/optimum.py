@@ -1,5 +1,6 @@
 """The recommendation, and the cost along each design variable."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -110,7 +111,7 @@ def draw_costs(
     figure, axes = panels(len(lines) or 1, height=3.4, width=3.7 if len(lines) > 1 else 6)
     for ax, (cost, name) in zip(axes, lines, strict=True):
         _draw_profile(ax, found[cost], model.parameter(name))
-        name_axes(ax, model.parameter(name).label, outputs[cost].label)
+        name_axes(ax, model.parameter(name).label, textwrap.fill(outputs[cost].label, 32))
     handles = axes[0].get_legend_handles_labels()
     figure.legend(*handles, loc="outside lower center", ncols=5, frameon=False, fontsize=8)
     return figure

@@ -7,9 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter1d
 
+from sutura.io.images import Image
 from sutura.model import Domain, Output, Result
 from sutura.parameters import with_unit
-from sutura.plotting.results import abscissa, draw_output, is_plane_field
+from sutura.plotting.results import abscissa, draw_output, is_map
+from sutura.plotting.slices import draw_slices
 from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, literal, name_axes, panels
 from sutura.report.document import Picture, Section, Table, number, percent
 from sutura.uq.propagation import Spread
@@ -52,6 +54,18 @@ def propagation_section(
             above = f"{name} is above {with_unit(level, outputs[name].unit)}"
             if name in scalars:
                 sentences.append(f"The probability that {above} is {percent(chance)}.")
+            elif outputs[name].kind == "image":
+                figure = draw_slices(example.domain, chance, "probability", limits=(0, 1))
+                nifti = Image(chance, example.domain["grid_affine"]).to_nifti()
+                pictures.insert(
+                    0,
+                    Picture(
+                        f"chance-{name}",
+                        figure,
+                        f"The probability that {above}.",
+                        {".nii.gz": nifti},
+                    ),
+                )
             else:
                 figure, (ax,) = panels(1, width=6)
                 shown = replace(outputs[name], name="probability", unit="")
@@ -118,7 +132,7 @@ def _draw_densities(spreads: Mapping[str, Spread], outputs: Mapping[str, Output]
 
 
 def _draw_array(output: Output, spread: Spread, domain: Domain) -> Figure:
-    if is_plane_field(output, domain):
+    if is_map(output, domain):
         figure, axes = panels(2, width=4.6, height=3.8)
         for ax, title, values in zip(axes, ("Mean", "sd"), (spread.mean, spread.sd), strict=True):
             draw_output(ax, output, domain, values)

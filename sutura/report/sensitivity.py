@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sutura.model import Domain, Output
-from sutura.plotting.results import abscissa, draw_output, is_plane_field
+from sutura.plotting.results import abscissa, draw_output, is_map
 from sutura.plotting.style import legend, literal, name_axes, panels
 from sutura.report.document import Picture, Section, Table, number, percent
 from sutura.uq.sensitivity import Indices
@@ -84,7 +84,7 @@ def draw_indices(name: str, indices: Indices) -> Figure:
 
 
 def _draw_map(output: Output, indices: Indices, domain: Domain) -> Figure:
-    if is_plane_field(output, domain):
+    if is_map(output, domain):
         figure, axes = panels(len(indices.total))
         shown = replace(output, name="total index", unit="")
         for ax, (key, shares) in zip(axes, indices.total.items(), strict=True):

@@ -11,7 +11,7 @@ from scipy.stats import norm
 
 from sutura.model import Domain, Output
 from sutura.plotting.fields import magnitude
-from sutura.plotting.results import abscissa, draw_output, is_plane_field
+from sutura.plotting.results import abscissa, draw_output, is_map
 from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, literal, name_axes, panels
 from sutura.report.document import Picture, Section, Table, number, percent
 from sutura.surrogates.model import Emulator, Surrogate
@@ -108,7 +108,7 @@ def _draw_errors(emulator: Emulator, found: Validation) -> Figure:
 
 
 def _draw_cases(output: Output, found: Validation, domain: Domain) -> Figure:
-    plane = is_plane_field(output, domain)
+    plane = is_map(output, domain)
     figure, axes = panels(6 if plane else 3)
     errors = np.sort(found.errors)[[0, len(found.errors) // 2, -1]]
     for index, (rank, (true, predicted)) in enumerate(found.cases.items()):
@@ -137,7 +137,7 @@ def _draw_modes(emulator: Emulator, domain: Domain) -> Figure:
     for index, ax in enumerate(axes):
         mode = kriging.components_[index].reshape(emulator.shape) * kriging.scores_[:, index].std()
         reach = np.quantile(np.abs(mode), 0.995)
-        signed = {"limits": (-reach, reach), "colours": "RdBu_r"} if mode.ndim == 1 else {}
+        signed = {"limits": (-reach, reach), "colours": "RdBu_r"} if mode.ndim != 2 else {}
         draw_output(ax, output, domain, mode, **signed)
         share = percent(kriging.explained_variance_ratio_[index])
         ax.set_title(f"Mode {index + 1}: {share} of the variance", fontsize=10)

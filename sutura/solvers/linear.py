@@ -1,6 +1,7 @@
 """Symmetric linear systems in which some unknowns are tied together and some are held."""
 
 import weakref
+from abc import ABC, abstractmethod
 
 import numpy as np
 from dolfinx import fem
@@ -21,25 +22,33 @@ _OPTIONS = {
 }
 
 
-class ReducedSystem:
-    """Solves PᵀKP q = b by Cholesky, where P copies each free unknown to the nodes that share it.
+class TiedSystem(ABC):
+    """PᵀKP q = b, where P copies each free unknown to the nodes that share it.
 
-    The scatter from K to PᵀKP, the ordering and the symbolic factorisation are computed once.
+    The scatter from K to PᵀKP is computed once.
 
     Args:
         form: The bilinear form of K.
         unknown: For each entry of a nodal vector, its free unknown, or −1 if it is held.
         links: Rows of entries that are coupled outside the form, as by springs.
+        rows: How many of the matrix's rows this rank owns. By default, they are shared evenly.
+        upper: The solver reads the upper triangle alone.
     """
 
     def __init__(
-        self, space: Space, form: fem.Form, unknown: Array, links: Array | None = None
+        self,
+        space: Space,
+        form: fem.Form,
+        unknown: Array,
+        links: Array | None,
+        rows: int | None = None,
+        upper: bool = True,
     ) -> None:
         self.space, self.form, self.unknown = space, form, unknown
         self.size = int(unknown.max()) + 1
-        usual = "cholmod" if space.comm.size == 1 else "mumps"
-        self.package = PETSc.Options("sutura_").getString("pc_factor_mat_solver_type", usual)
         self._local = fem.create_matrix(form)
+        self._links = np.empty((0, 1), dtype=int) if links is None else links
+        self._blocks = np.zeros((*self._links.shape, self._links.shape[1]))
 
         block = self._local.block_size[0]
         dofs = unknown[space.dofs].astype(PETSc.IntType).reshape(-1, block)
@@ -47,29 +56,41 @@ class ReducedSystem:
         spare = max(self._local.indices.max(initial=0) + 1 - len(dofs), 0)
         across = np.pad(dofs, ((0, spare), (0, 0)), constant_values=-1)
         per_row = np.diff(self._local.indptr)
-        rows, columns = np.broadcast_arrays(
+        i, j = np.broadcast_arrays(
             np.repeat(dofs, per_row, axis=0)[:, :, None], across[self._local.indices][:, None, :]
         )
-        self._links = np.empty((0, 1), dtype=int) if links is None else links
-        self._blocks = np.zeros((*self._links.shape, self._links.shape[1]))
-        linked = (unknown[self._links] if space.comm.rank == 0 else 0 * self._links - 1).astype(
-            PETSc.IntType
-        )
-        rows = np.append(rows, np.broadcast_to(linked[:, :, None], self._blocks.shape))
-        columns = np.append(columns, np.broadcast_to(linked[:, None, :], self._blocks.shape))
-        # Both solvers read the upper triangle alone, and PETSc drops entries with a negative index.
-        rows = np.where(rows <= columns, rows, -1)
+        # PETSc drops entries with a negative index. The first rank alone adds the links.
+        linked = np.where(space.comm.rank == 0, unknown[self._links], -1).astype(PETSc.IntType)
+        i = np.append(i, np.broadcast_to(linked[:, :, None], self._blocks.shape))
+        j = np.append(j, np.broadcast_to(linked[:, None, :], self._blocks.shape))
         self._matrix = PETSc.Mat().create(space.comm)
-        self._matrix.setSizes((self.size, self.size))
+        self._matrix.setSizes([(rows, self.size)] * 2)
         self._matrix.setType("aij")
-        self._matrix.setPreallocationCOO(rows, columns)
+        self._matrix.setPreallocationCOO(np.where(i <= j, i, -1) if upper else i, j)
         self._x, self._b = self._matrix.createVecs()
-        self._factor = self._create_factor()
-        self._triangle = PETSc.Mat()
+        self._mine = slice(*self._b.getOwnershipRange())
         # PETSc objects that are left to the garbage collector leak when there are several ranks.
-        weakref.finalize(
-            self, _destroy, self._factor, self._triangle, self._matrix, self._x, self._b
-        )
+        weakref.finalize(self, destroy, self._matrix, self._x, self._b)
+
+    @abstractmethod
+    def factorise(self, shift: float = 0.0, diagonal: Array | None = None) -> bool:
+        """Get ready to solve with K as last assembled. False if it is not positive definite.
+
+        Args:
+            shift: Raises the form's diagonal by this fraction.
+            diagonal: A nodal vector to add to it.
+        """
+
+    @abstractmethod
+    def _apply(self) -> None:
+        """Solve for `_x` from `_b`."""
+
+    def solve(self, b: Array) -> Array:
+        self._b.array[:] = b[self._mine]
+        self._apply()
+        q = np.zeros(self.size)
+        q[self._mine] = self._x.array_r
+        return self.space.total(q)
 
     def expand(self, q: Array) -> Array:
         """Pq."""
@@ -104,17 +125,40 @@ class ReducedSystem:
         probe = np.random.default_rng(0).choice([-1.0, 1.0], self.space.size)
         return float(probe @ self.multiply(probe) / len(probe))
 
-    def factorise(self, shift: float = 0.0) -> bool:
-        """Factorise with the diagonal raised by a fraction; False if not positive definite."""
+    def _load(self, shift: float, diagonal: Array | None) -> None:
+        raised = 0 if diagonal is None else self.reduce(diagonal)[self._mine]
         if shift:
             # The form's diagonal alone: in proportion to a stiff link's, a shift would freeze it.
             self._matrix.setValuesCOO(np.append(self._local.data, 0 * self._blocks))
-            raised = shift * np.abs(self._matrix.getDiagonal(self._x).array)
+            raised = raised + shift * np.abs(self._matrix.getDiagonal(self._x).array)
         self._matrix.setValuesCOO(np.append(self._local.data, self._blocks))
         self._matrix.setOption(PETSc.Mat.Option.SPD, True)
-        if shift:
+        if shift or diagonal is not None:
             self._matrix.getDiagonal(self._x).array[:] += raised
             self._matrix.setDiagonal(self._x)
+
+
+class ReducedSystem(TiedSystem):
+    """Solved by Cholesky. The ordering and the symbolic factorisation are computed once."""
+
+    def __init__(
+        self, space: Space, form: fem.Form, unknown: Array, links: Array | None = None
+    ) -> None:
+        super().__init__(space, form, unknown, links)
+        options, usual = PETSc.Options("sutura_"), "cholmod" if space.comm.size == 1 else "mumps"
+        self.package = options.getString("pc_factor_mat_solver_type", usual)
+        for name, value in _OPTIONS.items():
+            if self.package in name and name not in options:
+                options[name] = value
+        self._factor, self._triangle = PETSc.PC().create(space.comm), PETSc.Mat()
+        self._factor.setOptionsPrefix("sutura_")
+        self._factor.setOperators(self._matrix)
+        self._factor.setType("cholesky")
+        self._factor.setFactorSolverType(self.package)
+        weakref.finalize(self, destroy, self._factor, self._triangle)
+
+    def factorise(self, shift: float = 0.0, diagonal: Array | None = None) -> bool:
+        self._load(shift, diagonal)
         if self.package == "cholmod":
             # Given any other format, PETSc makes CHOLMOD a copy, and leaks it on each failure.
             self._factor.setOperators(self._matrix.convert("seqsbaij", out=self._triangle))
@@ -131,27 +175,10 @@ class ReducedSystem:
         # MUMPS reports success on an indefinite matrix, but counts the negative pivots.
         return not failed and not (self.package == "mumps" and factor.getMumpsInfog(12))
 
-    def solve(self, b: Array) -> Array:
-        mine = slice(*self._b.getOwnershipRange())
-        self._b.array[:] = b[mine]
+    def _apply(self) -> None:
         self._factor.apply(self._b, self._x)
-        q = np.zeros(self.size)
-        q[mine] = self._x.array_r
-        return self.space.total(q)
-
-    def _create_factor(self) -> PETSc.PC:
-        options = PETSc.Options("sutura_")
-        for name, value in _OPTIONS.items():
-            if self.package in name and name not in options:
-                options[name] = value
-        factor = PETSc.PC().create(self.space.comm)
-        factor.setOptionsPrefix("sutura_")
-        factor.setOperators(self._matrix)
-        factor.setType("cholesky")
-        factor.setFactorSolverType(self.package)
-        return factor
 
 
-def _destroy(*objects: PETSc.Object) -> None:
+def destroy(*objects: PETSc.Object) -> None:
     for petsc_object in objects:
         petsc_object.destroy()

@@ -14,7 +14,11 @@ from sutura.model import Array
 T = TypeVar("T")
 
 # By nodes to a cell. Basix numbers the side opposite each corner; gmsh and VTK go round a triangle.
-_ELEMENTS = {6: ("triangle", 2, [0, 1, 2, 4, 5, 3]), 4: ("tetrahedron", 1, [0, 1, 2, 3])}
+_ELEMENTS = {
+    3: ("triangle", 1, [0, 1, 2]),
+    6: ("triangle", 2, [0, 1, 2, 4, 5, 3]),
+    4: ("tetrahedron", 1, [0, 1, 2, 3]),
+}
 
 
 def on_first_rank(comm: MPI.Comm, make: Callable[[], T]) -> T:
@@ -55,13 +59,13 @@ class Space:
     def __init__(self, whole: Simplices, comm: MPI.Comm, components: int = 1) -> None:
         self.whole, self.comm = whole, comm
         self.size, dimension = len(whole.points) * components, whole.points.shape[1]
-        shape, degree, order = _ELEMENTS[whole.cells.shape[1]]
+        shape, self.degree, order = _ELEMENTS[whole.cells.shape[1]]
         corners, cells = np.unique(whole.cells[:, : dimension + 1], return_inverse=True)
         mine = slice(None if comm.rank == 0 else 0)
         linear = basix.ufl.element("Lagrange", shape, 1, shape=(dimension,))
         self.mesh = mesh.create_mesh(comm, cells[mine], linear, whole.points[corners][mine])
         self.V = fem.functionspace(
-            self.mesh, ("Lagrange", degree, (components,) if components > 1 else ())
+            self.mesh, ("Lagrange", self.degree, (components,) if components > 1 else ())
         )
         self.cells = np.array(self.mesh.topology.original_cell_index)
         nodes = np.empty(self.V.dofmap.list.max(initial=-1) + 1, dtype=np.int64)
@@ -97,6 +101,15 @@ class Space:
             self.comm.Reduce(MPI.IN_PLACE if self.comm.rank == 0 else share, share)
             self.comm.Bcast(share)
         return share
+
+    def ownership(self) -> tuple[Array, Array]:
+        """The entries of a nodal vector in the order that ranks own them, and each one's rank."""
+        owned = self.comm.allgather(
+            self.dofs[: self.V.dofmap.index_map.size_local * self.V.dofmap.bs]
+        )
+        return np.concatenate(owned), np.repeat(
+            np.arange(len(owned)), [len(part) for part in owned]
+        )
 
     def partition(self) -> Array:
         """The rank that owns each cell."""

@@ -87,6 +87,9 @@ def propagation(context: Context) -> Finding | None:
         }
         if context.outputs[name].kind == "scalar":
             summary.setdefault("sensitivity", {})[name] = _indices(transform.indices)
+    for name in names:
+        if context.outputs[name].kind == "image":  # Its map is among the figures.
+            del summary["propagation"][name]
     example = context.recall(context.done("design")[0])
     section = report.propagation_section(spreads, transforms, thresholds, example)
     context.flag_inputs(asked, section)

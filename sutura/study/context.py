@@ -17,6 +17,7 @@ from sutura.study.schema import Narrowed
 from sutura.study.sweep import Sweeper
 from sutura.study.training import Trainer
 from sutura.surrogates.model import Surrogate
+from sutura.uq.distributions import choice
 from sutura.uq.inference import Posterior
 from sutura.uq.inputs import Inputs
 
@@ -44,6 +45,7 @@ class Context:
     trained: Trainer | None = None
     posterior: Posterior | None = None
     sampling_errors: dict[str, float] = field(default_factory=dict)
+    recommended: Values | None = None
     illustration: tuple[Result, str] | None = None
 
     @property
@@ -84,6 +86,8 @@ class Context:
         changes = [f"{name} as {inputs[name].description}" for name in asked.inputs]
         if asked.posterior:
             changes.insert(0, "the posterior, whose draws also bound any worst case")
+        if asked.at_optimum:
+            changes.insert(0, "the recommended choice")
         if changes:
             note = f"In place of the study's inputs, “{section.title}” takes {'; '.join(changes)}."
             section.paragraphs.append(note)
@@ -95,4 +99,8 @@ class Context:
             if self.posterior is None:
                 raise RunFailed("an analysis needs the posterior, which was not found.")
             inputs = inputs.replacing(self.posterior.distributions())
+        if section.at_optimum:
+            if self.recommended is None:
+                raise RunFailed("an analysis needs the optimum, which was not found.")
+            inputs = inputs.replacing({name: choice([at]) for name, at in self.recommended.items()})
         return narrowed(inputs, section.inputs, self.plan.model)

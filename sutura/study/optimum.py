@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from sutura import report
+from sutura.model import Output
 from sutura.study.context import Context, Finding
 from sutura.study.ledger import Run
 from sutura.uq import optimise
 from sutura.uq.optimisation import Optimisation, Optimum
+from sutura.uq.risk import cost_from
 
 
 def optimum(context: Context) -> Finding | None:
@@ -31,6 +33,8 @@ def optimum(context: Context) -> Finding | None:
         for cost in asked.costs
     }
     optima = {(cost, m): best for cost, by in found.items() for m, best in by.optima.items()}
+    context.recommended = next(iter(optima.values())).at
+    outputs = {cost: context.outputs.get(cost, Output(cost)) for cost in found}
     typical = inputs.medians() | next(iter(optima.values())).at
 
     runs: list[Run] = []
@@ -53,11 +57,9 @@ def optimum(context: Context) -> Finding | None:
             context.sampling_errors[cost] = max(error, context.sampling_errors.get(cost, 0))
 
     advice = plan.model.advise(plan.model.complete(typical), asked.variables)
-    sections = report.optimum_sections(
-        found, summary, plan.model, context.outputs, advice, settings
-    )
+    sections = report.optimum_sections(found, summary, plan.model, outputs, advice, settings)
     if ranking:
-        ranked = report.ranking_section(found[first], ranking, plan.model, context.outputs[first])
+        ranked = report.ranking_section(found[first], ranking, plan.model, outputs[first])
         sections.insert(1, ranked)
         summary[first]["ranking"] = ranking
     context.flag_inputs(asked, sections[0])
@@ -86,7 +88,7 @@ def _checked(best: Optimum, cost: str, runs: list[Run]) -> dict[str, Any]:
     if failed := [run for run in runs if run.status != "done"]:
         entry["check_failed"] = failed[0].reason
     elif runs:
-        gaps = np.array([run.scalars[cost] for run in runs]) - best.check_costs
+        gaps = np.array([cost_from(cost, run.scalars) for run in runs]) - best.check_costs
         entry["solved"] = best.predicted + gaps.mean()
         entry["solved_error"] = gaps.std(ddof=1) / np.sqrt(len(gaps)) if len(gaps) > 1 else 0.0
     return entry | {"check_runs": len(runs)}

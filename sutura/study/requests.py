@@ -10,6 +10,7 @@ from sutura.study.inputs import narrowed
 from sutura.study.plan import Plan
 from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, Inference, Propagation, StudyFile
 from sutura.uq.measurements import Measurement
+from sutura.uq.risk import terms_of
 from sutura.uq.sensitivity import group_names
 
 
@@ -30,7 +31,9 @@ def thresholds_of(section: Propagation, outputs: Mapping[str, Output]) -> dict[s
 def from_sigma_points(spec: StudyFile, section: str) -> bool:
     """Whether an analysis is read straight from an unscented design, with no surrogate."""
     asked = getattr(spec, section)
-    plain = asked and not (asked.inputs or asked.posterior or getattr(asked, "groups", None))
+    plain = asked and not (
+        asked.inputs or asked.posterior or asked.at_optimum or getattr(asked, "groups", None)
+    )
     return spec.sampling.method == "unscented" and bool(plain)
 
 
@@ -45,7 +48,9 @@ def asked_outputs(spec: StudyFile, outputs: Mapping[str, Output]) -> dict[str, l
     if spec.inference:
         asked["inference"] = list(spec.inference.measured)
     if spec.optimise:
-        asked["optimise"] = spec.optimise.costs
+        asked["optimise"] = [
+            name for cost in spec.optimise.costs for name in terms_of(cost, outputs)
+        ]
     return asked
 
 
@@ -106,6 +111,12 @@ def check_requests(plan: Plan) -> None:
             if section := getattr(spec, name):
                 with located(f"[{name}]"):
                     narrowed(plan.inputs, section.inputs, plan.model)
+                    if getattr(section, "at_optimum", False) and (
+                        name == "optimise" or not spec.optimise
+                    ):
+                        raise InputError(
+                            "at_optimum = true is for other analyses, beside [optimise]."
+                        )
                     if getattr(section, "posterior", False) and not spec.inference:
                         raise InputError("posterior = true needs an [inference] section.")
         if spec.sensitivity:

@@ -89,10 +89,14 @@ class Analysis(Section):
 
 
 class Narrowed(Section):
-    """`inputs` replaces distributions of the study's, for this analysis alone."""
+    """`inputs` replaces distributions of the study's, for this analysis alone.
+
+    `at_optimum` holds the design variables at the recommended choice.
+    """
 
     inputs: dict[str, Input] = {}
     posterior: bool = False
+    at_optimum: bool = False
 
 
 class Surrogate(Analysis):

@@ -34,6 +34,10 @@ def stack(
                 raise Incomparable(f"{name} is not on the same mesh in every run.")
             morph = morph or Morph(common)
             value = morph.points_in(domain) if name == POINTS else morph(domain, value)
+        if output.kind == "image" and not np.array_equal(
+            domain["grid_affine"], common["grid_affine"]
+        ):
+            raise Incomparable(f"{name} is not on the same grid in every run.")
         if output.over in common:
             own, wanted = domain[output.over], common[output.over]
             if not np.allclose(own[[0, -1]], wanted[[0, -1]], rtol=0, atol=1e-6 * np.ptp(wanted)):

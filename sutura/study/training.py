@@ -163,7 +163,7 @@ def train(plan: Plan, ledger: Ledger, training: list[Run], held_out: list[Run]) 
         outputs[POINTS] = Output(POINTS, "field")
         surrogate.emulators[POINTS] = trainer.fit(POINTS, None).emulator
     surrogate.outputs = {name: outputs[name] for name in trainer.fits}
-    if any(output.kind in ("field", "curve") for output in surrogate.outputs.values()):
+    if any(output.kind in ("field", "curve", "image") for output in surrogate.outputs.values()):
         surrogate.domain = trainer.domain
     trainer.notes += suppositions(surrogate.outputs)
     return trainer

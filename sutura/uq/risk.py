@@ -2,11 +2,15 @@
 
 import itertools
 import math
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 
 from sutura.errors import InputError
+from sutura.expressions import RADIANS, evaluate, names_in
 from sutura.model import Array, Columns, Model
 from sutura.uq.designs import sobol
 from sutura.uq.distributions import Continuous
@@ -14,6 +18,16 @@ from sutura.uq.inputs import Inputs
 
 MEASURES = ("expected", "cvar", "worst_case")
 _STARTS, _STEP = 3, 1e-5
+
+
+def terms_of(cost: str, outputs: Collection[str]) -> list[str]:
+    """The outputs that a cost needs. It is one of them, or arithmetic on several."""
+    arithmetic = outputs and cost not in outputs and re.search(r"[-+*/(]", cost)
+    return (sorted(names_in(cost) - {"pi", *RADIANS}) if arithmetic else []) or [cost]
+
+
+def cost_from(cost: str, outputs: Mapping[str, Any]) -> Any:
+    return outputs[cost] if cost in outputs else evaluate(cost, outputs)
 
 
 class Risk:
@@ -33,7 +47,8 @@ class Risk:
         self._ranges = {n: d.range for n, d in uncertain.items() if isinstance(d, Continuous)}
 
     def evaluate(self, columns: Columns) -> Array:
-        costs = self.model.batch(columns, self.cost)
+        terms = terms_of(self.cost, self.model.outputs or [self.cost])
+        costs = cost_from(self.cost, {name: self.model.batch(columns, name) for name in terms})
         if costs.ndim > 1:
             raise InputError(f"a cost must be one number, and {self.cost} is an array.")
         return costs

@@ -5,6 +5,7 @@ from scipy.special import k0
 
 import sutura
 from sutura.geometry.contours import highest_cells, sample
+from sutura.solvers.ablation.boiling import Water
 from sutura.solvers.ablation.damage import Arrhenius
 
 CELL_DEATH = Arrhenius(2.984e80, 5.064e5)
@@ -38,7 +39,7 @@ def test_the_steady_temperature_follows_from_the_potential(ablation):
     settings = {"perfusion": 0, "cooling": "active", "control": "voltage", "set_voltage": volts}
     values = ablation.settle(settings | {"density": 1, "duration": 2000, "damage_threshold": 1e300})
     solver = ablation.build(values, MPI.COMM_SELF)
-    T, phi = solver(values).outputs["temperature"], solver.potential.values
+    T, phi = solver(values).outputs["temperature"], solver.heating.potential.values
 
     def theta(T):
         return 0.4692 * T + 0.001161 * T**2 / 2
@@ -119,3 +120,31 @@ def test_a_power_limit_holds_without_winding_up_the_controller(ablation):
 def test_runs_that_mean_nothing_fail(ablation, case, reason):
     with pytest.raises(sutura.RunFailed, match=reason):
         ablation(**case)
+
+
+def test_the_full_physics_without_its_effects_is_the_papers(ablation):
+    inert = ablation(physics="full", conductivity_slope=0, boiling_point=150)
+    assert inert["volume"] == pytest.approx(20.33, rel=0.015)
+
+
+def test_water_holds_an_evenly_heated_node_at_the_boil_until_it_has_gone():
+    values = {"boiling_point": 100, "water_content": 0.7, "latent_heat": 2e6}
+    water = Water(values, mass=np.ones(3), capacity=np.full(3, 4000.0))
+    temperature, dryness = water.settle(np.array([90, 275, 470.0]), np.zeros(3))
+    assert temperature == pytest.approx([90, 99.5, 120], abs=0.01)
+    assert dryness == pytest.approx([0, 0.5, 1], abs=0.002)
+
+
+def test_pulses_stop_at_the_impedance_limit_and_the_energy_balances(ablation):
+    result = ablation(physics="full", control="pulsed", duration=150, resolution="coarse")
+    impedance, off = result["impedance_curve"], result["power"][:1441] == 0
+    # Warm tissue conducts better, until it dries.
+    assert impedance.min() < 0.85 * result["impedance"]
+    assert impedance[:1441][off].min() > result["impedance"] + 19
+    pauses = np.diff(np.flatnonzero(np.diff(off)))[::2] * 150 / 1440
+    assert pauses == pytest.approx([15] * len(pauses), abs=0.2)
+    assert result["pulses"] > 4
+    assert abs(result["energy_imbalance"]) < 0.01
+    assert result["energy"] == pytest.approx(
+        np.trapezoid(result["power"], result.domain["time"]) / 1000, rel=0.05
+    )

@@ -12,12 +12,28 @@ _size = partial(_positive, unit="mm", remeshes=True)
 _celsius = partial(Parameter, unit="°C")
 _gain = partial(Parameter, lower=0, assumed=True, only_for=("control", "temperature"))
 _stasis = partial(_positive, assumed=True, only_for=("perfusion_law", "stasis"))
+_full = partial(Parameter, assumed=True, only_for=("physics", "full"))
+_pulsed = partial(_positive, assumed=True, only_for=("control", "pulsed"))
 
 TISSUE = declare(
     _positive("thermal_conductivity", 0.4692, "W/(m·K)", "k₀, in k = k₀ + k₁T"),
     _positive("specific_heat", 3399.9, "J/(kg·K)", "c₀, below the onset temperature"),
     Parameter("perfusion", 0.018, "1/s", "w₀, the blood flow per volume of living tissue", 0),
-    _positive("electrical_conductivity", 0.3, "S/m", "γ, the same at all temperatures"),
+    _positive("electrical_conductivity", 0.3, "S/m", "γ, at body temperature"),
+    Parameter(
+        "physics",
+        "paper",
+        meaning="With full, γ rises with temperature, water boils off, and dry tissue insulates",
+        choices=("paper", "full"),
+        remeshes=True,
+    ),
+    _full(
+        "conductivity_slope", 0.015, "1/K", "The share by which γ rises, up to the boil", 0, 0.022
+    ),
+    _full("dry_conductivity", 0.01, "", "The share of γ that dry tissue keeps", 1e-4, 1),
+    _full("water_content", 0.68, "", "By mass", 0, 1),
+    _full("latent_heat", 2.257e6, "J/kg", "Of water's vaporisation", 0),
+    _full("boiling_point", 100.0, "°C", "Water goes in the kelvin below it", 60, 200),
     Parameter(
         "perfusion_law",
         "stasis",
@@ -47,8 +63,8 @@ GENERATOR = declare(
     Parameter(
         "control",
         "temperature",
-        meaning="What the generator holds constant",
-        choices=("temperature", "power", "voltage"),
+        meaning="What the generator holds constant; or pulsed, by the impedance",
+        choices=("temperature", "power", "voltage", "pulsed"),
     ),
     _celsius(
         "target_temperature",
@@ -62,6 +78,9 @@ GENERATOR = declare(
     _gain("integral_gain", 0.0064, "V/(K·s)", "Of the temperature controller"),
     Parameter("set_power", 25.0, "W", "Held", 0, assumed=True, only_for=("control", "power")),
     Parameter("set_voltage", 38.0, "V", "Rms", 0, assumed=True, only_for=("control", "voltage")),
+    _pulsed("pulse_voltage", 90.0, "V", "Rms, during a pulse"),
+    _pulsed("impedance_rise", 20.0, "Ω", "Above that at rest, which ends a pulse", lower=1),
+    _pulsed("pause", 15.0, "s", "Between pulses, with the coolant running", lower=0.5),
     _positive("power_limit", None, "W", "The most that the generator can deliver"),
     Parameter(
         "cooling",
@@ -105,8 +124,15 @@ OUTPUTS = declare(
     Output("volume", "scalar", "cm³", "Of the lesion"),
     Output("diameter", "scalar", "mm", "Of the lesion, across the electrode"),
     Output("length", "scalar", "mm", "Of the lesion, along the electrode"),
-    Output("impedance", "scalar", "Ω", "Between the electrode and the outer boundary"),
+    Output("impedance", "scalar", "Ω", "At rest, between the electrode and the outer boundary"),
     Output("energy", "scalar", "kJ", "Delivered by the generator"),
+    Output(
+        "energy_imbalance",
+        "scalar",
+        "",
+        "The share of that which is neither stored nor carried off",
+    ),
+    Output("pulses", "scalar", "", "How often the power came on, with the full physics"),
     Output("max_temperature", "scalar", "°C", "The highest, anywhere and at any time"),
     Output(
         "outline",
@@ -119,6 +145,11 @@ OUTPUTS = declare(
     _in_time("power", unit="W", meaning="Delivered by the generator"),
     _in_time("voltage", unit="V", meaning="Rms, on the active surface"),
     _in_time("peak_temperature", unit="°C", meaning="Of the hottest point"),
+    _in_time(
+        "impedance_curve",
+        unit="Ω",
+        meaning="With the full physics; in a pause, the last one measured",
+    ),
     Output("temperature", "field", "°C", "At the moment the power goes off"),
     Output("damage", "field", "", "The Arrhenius integral Ω, at the end"),
     Output("log_damage", "field", "", "ln Ω, which suits pictures and surrogates better"),

@@ -25,9 +25,12 @@ class Setting:
 
 
 class Generator(Protocol):
-    def start(self, peak: float) -> Setting: ...
+    @property
+    def watches_peak(self) -> bool: ...
 
-    def advance(self, last: Setting, seconds: float, peak_at: Callable[[float], float]) -> Setting:
+    def advance(
+        self, last: Setting, seconds: float, peak_at: Callable[[float], float], impedance: float
+    ) -> Setting:
         """The setting after a step, at whose end the peak temperature depends on the voltage."""
 
     def check(self, peaks: Array) -> None:
@@ -36,15 +39,16 @@ class Generator(Protocol):
 
 @dataclass(frozen=True)
 class Steady:
-    """A constant voltage. The impedance is constant, so this is also a constant power."""
+    """A constant voltage or a constant power, whichever is less."""
 
     voltage: float
+    power: float
+    watches_peak = False
 
-    def start(self, peak: float) -> Setting:
-        return Setting(self.voltage)
-
-    def advance(self, last: Setting, seconds: float, peak_at: Callable[[float], float]) -> Setting:
-        return last
+    def advance(
+        self, last: Setting, seconds: float, peak_at: Callable[[float], float], impedance: float
+    ) -> Setting:
+        return Setting(min(self.voltage, math.sqrt(self.power * impedance)))
 
     def check(self, peaks: Array) -> None:
         pass
@@ -52,21 +56,22 @@ class Steady:
 
 @dataclass(frozen=True)
 class Thermostat:
-    """U = Kp e + Ki ∫e dt, where e is the target less the peak temperature, and 0 ≤ U ≤ ceiling."""
+    """U = Kp e + Ki ∫e dt, where e is the target less the peak temperature, up to a power limit."""
 
     target: float
     proportional_gain: float
     integral_gain: float
-    ceiling: float
+    power: float
+    swing: float
+    watches_peak = True
 
-    def start(self, peak: float) -> Setting:
-        return self._respond(Setting(0), 0, peak)
-
-    def advance(self, last: Setting, seconds: float, peak_at: Callable[[float], float]) -> Setting:
+    def advance(
+        self, last: Setting, seconds: float, peak_at: Callable[[float], float], impedance: float
+    ) -> Setting:
         """Implicit, so that any oscillation is the controller's own and not the time step's."""
 
         def demand(voltage: float) -> Setting:
-            return self._respond(last, seconds, peak_at(voltage))
+            return self._respond(last, seconds, peak_at(voltage), math.sqrt(self.power * impedance))
 
         most = demand(0).voltage + 1
         while demand(most).voltage > most:
@@ -75,14 +80,14 @@ class Thermostat:
             brentq(lambda voltage: demand(voltage).voltage - voltage, 0, most, xtol=1e-13)
         )
 
-    def _respond(self, last: Setting, seconds: float, peak: float) -> Setting:
+    def _respond(self, last: Setting, seconds: float, peak: float, ceiling: float) -> Setting:
         error = self.target - peak
         integral = last.integral + seconds * (last.error + error) / 2
         proportional = self.proportional_gain * error
         if self.integral_gain > 0:
             # Wound up against the power limit, the integral would cause a large overshoot later.
-            integral = min(integral, max(self.ceiling - proportional, 0) / self.integral_gain)
-        voltage = min(max(proportional + self.integral_gain * integral, 0), self.ceiling)
+            integral = min(integral, max(ceiling - proportional, 0) / self.integral_gain)
+        voltage = min(max(proportional + self.integral_gain * integral, 0), ceiling)
         return Setting(voltage, error, integral)
 
     def check(self, peaks: Array) -> None:
@@ -90,7 +95,7 @@ class Thermostat:
         excess = peaks - self.target
         spells = np.split(excess, np.flatnonzero(np.diff(excess > 0)) + 1)
         overshoots = [spell.max() for spell in spells if spell[0] > 0]
-        ringing = len(overshoots) > 2 and overshoots[-1] > max(_SWING, 0.5 * overshoots[-2])
+        ringing = len(overshoots) > 2 and overshoots[-1] > max(self.swing, 0.5 * overshoots[-2])
         if ringing or excess.max() > _RUNAWAY:
             raise RunFailed(
                 f"the controller is unstable: the peak {'rings' if ringing else 'runs'} "
@@ -99,12 +104,18 @@ class Thermostat:
             )
 
 
-def generator_for(values: Values, impedance: float) -> Generator:
-    limit = values["power_limit"]
-    ceiling = math.inf if limit is None else math.sqrt(limit * impedance)
-    if values["control"] == "temperature":
+def generator_for(values: Values) -> Generator:
+    """Pulses are spells of constant voltage, which the procedure switches on and off."""
+    limit, control = values["power_limit"] or math.inf, values["control"]
+    if control == "temperature":
         gains = values["proportional_gain"], values["integral_gain"]
-        return Thermostat(values["target_temperature"], *gains, ceiling)
-    by_power = values["control"] == "power"
-    wanted = math.sqrt(values["set_power"] * impedance) if by_power else values["set_voltage"]
-    return Steady(min(wanted, ceiling))
+        # Held past the boil, the peak jumps as one node dries after another. That is no ringing.
+        dries = (
+            values["physics"] == "full" and values["target_temperature"] > values["boiling_point"]
+        )
+        return Thermostat(
+            values["target_temperature"], *gains, limit, math.inf if dries else _SWING
+        )
+    if control == "power":
+        return Steady(math.inf, min(values["set_power"], limit))
+    return Steady(values["pulse_voltage" if control == "pulsed" else "set_voltage"], limit)

@@ -26,24 +26,24 @@ class Ablation(FiniteElementModel):
     parameters = TISSUE | GENERATOR | NEEDLE | NUMERICS
     outputs = declarations.OUTPUTS
     caveats = (
-        "This model reproduces a published simulation. It is not validated against tissue, and "
-        "it overestimates the lesion in living liver.",
+        "This model is not validated against tissue. With the paper's physics, which is the "
+        "default, it overestimates the lesion in living liver.",
         "The two constants of blood stasis and the controller's two gains are not confirmed in "
-        "any source.",
-        "Nothing boils, dries or chars, so results are meaningless where max_temperature is much "
-        "above 105 °C.",
+        "any source. Those of the full physics and of pulsing are assumed.",
+        "With the paper's physics nothing boils, so results are meaningless where "
+        "max_temperature is much above 105 °C.",
     )
 
     def check(self, values: Values) -> None:
-        _needle(values).check(_refinement(values))
-        steps = (values["duration"] + values["cooldown"]) / (values["time_step"] or float("inf"))
-        if steps > _MOST_STEPS:
-            raise InputError(f"time_step makes {steps:,.0f} steps; the limit is {_MOST_STEPS:,}.")
+        _needle(values).check(refinement_of(values))
+        check_course(values)
 
     def build(self, values: Values, comm: Any) -> Any:
         from sutura.solvers.ablation.solver import AblationSolver
 
-        return AblationSolver(_needle(values), _refinement(values), comm)
+        return AblationSolver(
+            _needle(values), refinement_of(values), values["physics"] == "full", comm
+        )
 
     def refined(self, values: Values) -> Values | None:
         step = values["time_step"]
@@ -68,5 +68,13 @@ def _needle(values: Values) -> Needle:
     return Needle(**{name: values[name] for name in NEEDLE})
 
 
-def _refinement(values: Values) -> float:
+def check_course(values: Values) -> None:
+    if values["control"] == "pulsed" and values["physics"] != "full":
+        raise InputError('control = "pulsed" needs physics = "full", or the impedance never rises.')
+    steps = (values["duration"] + values["cooldown"]) / (values["time_step"] or float("inf"))
+    if steps > _MOST_STEPS:
+        raise InputError(f"time_step makes {steps:,.0f} steps; the limit is {_MOST_STEPS:,}.")
+
+
+def refinement_of(values: Values) -> float:
     return REFINEMENTS[values["resolution"]] * values["refinement"]

@@ -12,7 +12,7 @@ from sutura.model import Array, Result
 from sutura.plotting.fields import draw_field, linear_triangles
 from sutura.plotting.style import BLUE, COLOURS, INK, VERMILION, legend, name_axes, panels
 
-_LESION, _TISSUE, _STEEL = "#B5452F", "#F6ECE4", "#B8BCC2"
+LESION, _TISSUE, _STEEL = "#B5452F", "#F6ECE4", "#B8BCC2"
 
 
 def draw_run(result: Result, needle: Needle) -> Figure | None:
@@ -32,22 +32,26 @@ def draw_run(result: Result, needle: Needle) -> Figure | None:
     harm.set_facecolor(_TISSUE)
     if len(dead):
         heat.tricontour(mesh, log_damage, [level], colors="white", linewidths=0.9, linestyles="--")
-        harm.tricontourf(mesh, log_damage, [level, log_damage.max() + 1], colors=[_LESION])
+        harm.tricontourf(mesh, log_damage, [level, log_damage.max() + 1], colors=[LESION])
     width = max(np.abs(dead[:, 0]).max(initial=0) * 1.35, 12)
     for ax, title in ((heat, "At power-off"), (harm, f"Lesion: {result['volume']:.3g} cm³")):
         _draw_electrode(ax, needle, width, title)
 
+    draw_course(course, result)
+    return figure
+
+
+def draw_course(course: Axes, result: Result) -> None:
     time = result.domain["time"]
-    course.plot(time, result["power"], color=BLUE)
+    course.plot(time, result["power"], color=BLUE, lw=1)
     course.set_ylim(bottom=0)
     name_axes(course, "time (s)", title="Generator and hottest point")
     course.set_ylabel("power (W)", color=BLUE)
     right = course.twinx()
-    right.plot(time, result["peak_temperature"], color=VERMILION)
+    right.plot(time, result["peak_temperature"], color=VERMILION, lw=1)
     right.set_ylabel("peak temperature (°C)", color=VERMILION)
     right.spines["top"].set_visible(False)
     right.tick_params(labelsize=9)
-    return figure
 
 
 def draw_outlines(result: Result, needle: Needle, outlines: Mapping[float, Array]) -> Figure:

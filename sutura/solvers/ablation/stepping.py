@@ -8,24 +8,31 @@ import numpy as np
 from sutura.errors import RunFailed
 from sutura.model import Array
 
-_FIRST_STEP, _MOST_STEPS = 0.25, 20_000
+_MOST_STEPS = 20_000
 
 
 class Stepper:
-    """Carries a temperature field through one phase of a procedure, remembering three states.
+    """Carries a state through one spell of a procedure, remembering three states.
 
     Args:
         tolerance: The largest gap, in kelvin, between a step's prediction and its result.
         fixed_step: If given, all steps are equal, and at most this long.
+        shortest: A step this short is taken whatever its gap.
     """
 
     def __init__(
-        self, initial: Array, duration: float, tolerance: float, fixed_step: float | None
+        self,
+        initial: Array,
+        duration: float,
+        tolerance: float,
+        fixed_step: float | None,
+        first_step: float,
+        shortest: float = 0,
     ) -> None:
         self.duration, self.tolerance, self.fixed = duration, tolerance, fixed_step is not None
-        self.time, self._tries = 0.0, 0
+        self.time, self._tries, self._shortest = 0.0, 0, shortest
         self._past = deque([(0.0, initial)], maxlen=3)
-        self._propose(fixed_step or min(_FIRST_STEP * tolerance ** (1 / 3), duration / 20))
+        self._propose(fixed_step or first_step)
 
     @property
     def finished(self) -> bool:
@@ -57,7 +64,7 @@ class Stepper:
         # The prediction is too crude to judge a step by until it has three states to go on.
         judged = len(self._past) == 3 and not self.fixed
         scale = 0.9 * (self.tolerance / max(gap, 1e-12)) ** (1 / 3) if judged else 1
-        good = not judged or gap <= 2 * self.tolerance
+        good = not judged or gap <= 2 * self.tolerance or self.step < 1.5 * self._shortest
         if good:
             self.time += self.step
             self._past.append((self.time, state))
@@ -66,7 +73,11 @@ class Stepper:
             self._propose(self.step * 2 ** (min(max(math.floor(6 * math.log2(scale)), -14), 5) / 6))
         return good
 
+    def shorten(self, longest: float) -> None:
+        if longest < self.step and not (self.fixed or self.finished):
+            self._propose(longest)
+
     def _propose(self, step: float) -> None:
         """Shorten a step so that equal ones would end the phase exactly."""
-        left = self.duration - self.time
+        left, step = self.duration - self.time, step if self.fixed else max(step, self._shortest)
         self.step = left / math.ceil(left / step - 1e-6) if self.fixed or left < 3 * step else step

@@ -27,6 +27,12 @@ class Tissue:
         excess = ufl.max_value(T - self.specific_heat_onset, 0)
         return self.density * (self.specific_heat + self.specific_heat_slope * excess)
 
+    def enthalpy(self, T: Expr) -> Expr:
+        """∫ ρ c dT, from body temperature."""
+        excess = ufl.max_value(T - self.specific_heat_onset, 0)
+        sensible = self.specific_heat * (T - self.body_temperature)
+        return self.density * (sensible + self.specific_heat_slope * excess**2 / 2)
+
     def conductivity(self, T: Expr) -> Expr:
         """k(T)."""
         return self.thermal_conductivity + self.thermal_conductivity_slope * T

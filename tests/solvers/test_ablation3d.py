@@ -1,0 +1,215 @@
+import json
+import tomllib
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+from scipy.special import k0, k1
+
+import sutura
+from sutura.geometry.cutting import level_of, share_below, volumes_of
+from sutura.geometry.cylinder import Cylinder
+
+TUMOUR = {"centre": [5, -20, 40], "diameter": 16}
+VESSEL = {"path": [[17, -60, 40], [17, 20, 40]], "diameter": 8}
+QUICK = {"resolution": "coarse", "duration": 300}
+
+
+@pytest.fixture(scope="module")
+def quick():
+    return sutura.model("ablation3d", **QUICK)
+
+
+@pytest.fixture(scope="module")
+def by_shapes(quick):
+    return quick(tumours=TUMOUR, vessels=VESSEL)
+
+
+def test_one_oblique_electrode_makes_the_axisymmetric_lesion():
+    electrode = {"tip": [30, -5, 8], "direction": [1, 2, -0.7]}
+    solid = sutura.model("ablation3d", refinement=0.85)(electrodes=electrode)
+    assert solid["volume"] == pytest.approx(20.33, rel=0.03)
+    assert solid["length"] == pytest.approx(42.93, rel=0.03)
+    assert abs(solid["energy_imbalance"]) < 0.01
+
+
+@given(st.integers(0, 1000))
+def test_a_plane_cuts_a_cylinder_in_half_along_an_ellipse(seed):
+    mesh, slope = Cylinder(2, 4, rings=2, layers=5), np.random.default_rng(seed).uniform(-1, 1, 2)
+    heights = mesh.points @ [*slope, 1] - 2
+    assert volumes_of(mesh.points, mesh.cells) @ share_below(heights[mesh.cells]) == pytest.approx(
+        6
+    )
+    area = level_of(heights, mesh.cells).areas(mesh.points).sum()
+    assert area == pytest.approx(3 * np.sqrt(1 + slope @ slope))
+
+
+def test_a_vessel_dents_the_lesion_and_less_so_further_away(quick):
+    def reach(x):
+        vessel = [{"path": [[x, -50, 0], [x, 50, 0]], "diameter": 6}] if x else None
+        result = quick(vessels=vessel)
+        depth = result["lesion_depth"]
+        middle = np.array(depth.shape) // 2
+        assert abs(result["energy_imbalance"]) < 0.01
+        return depth[middle[0] + 3, middle[1], middle[2]], result["volume"]
+
+    (near, small), (far, larger), (none, _) = reach(9), reach(13), reach(None)
+    assert near + 2 < far < none - 0.5
+    assert small < larger
+
+
+def test_a_vessel_draws_heat_as_convection_through_its_wall_does(quick):
+    vessel = {"path": [[12, -90, 0], [12, 90, 0]], "diameter": 6, "convection": 300}
+    flat = {
+        "thermal_conductivity_slope": 0,
+        "perfusion_law": "constant",
+        "perfusion": 0.002,
+        "cooling": "none",
+    }
+    values = quick.settle(flat | {"vessels": vessel, "refinement": 1.7})
+    solver = quick._solver_for(values)
+    bioheat, points = solver.heating.bioheat, solver.mesh.points
+    solver.heating.set_tissue(values, solver._makeup(values))
+    # A source that holds the tissue 1 K above the blood, wherever there is no vessel
+    rest, held = np.full(len(points), 37.0), solver.heating.site.lumen
+    bioheat.linearise(rest, 0 * rest, 0, 0 * rest - 60, held)
+    rise = bioheat.response(None)(bioheat.masses(37)[0] / 1060 * 4180e3 * 0.002)
+    m, r = np.sqrt(4180e3 * 0.002 / 0.4692), np.hypot(points[:, 0] - 12, points[:, 2]) / 1000
+    exact = 1 - 300 * k0(m * r) / (300 * k0(m * 0.003) + 0.4692 * m * k1(m * 0.003))
+    beside = (r > 0.003) & (r < 0.008) & (np.abs(points[:, 1]) < 6)
+    assert rise[beside] == pytest.approx(exact[beside], abs=0.03)
+
+
+def test_a_sphere_in_the_lesion_has_the_margin_that_its_waist_leaves(quick):
+    result = quick(tumours={"centre": [0, 0, 0], "diameter": 12})
+    waist = 0.75 + sutura.model("ablation")(duration=300)["outline"][24]
+    assert result["coverage"] == 1
+    assert result["smallest_margin"] == pytest.approx(waist - 6, abs=1)
+    tumour = np.pi * (12**3 / 6 - 0.75**2 * 12) / 1000
+    assert result["healthy_volume"] == pytest.approx(result["volume"] - tumour, abs=0.01)
+    missed = quick(tumours={"centre": [0, 0, 0], "diameter": 12}, error_x=12)
+    assert 0.2 < missed["coverage"] < 0.7
+    assert missed["smallest_margin"] < -4
+
+
+def test_a_tumours_own_properties_act_as_the_livers_would(quick):
+    everywhere = {
+        "centre": [0, 0, 0],
+        "diameter": 195,
+        "perfusion": 0.005,
+        "thermal_conductivity": 0.6,
+    }
+    own, same = quick(liver=everywhere), quick(perfusion=0.005, thermal_conductivity=0.6)
+    assert own["volume"] == pytest.approx(same["volume"], rel=1e-3)
+
+
+def test_two_electrodes_shield_each_other_together_but_not_in_turn(quick):
+    pair = [{"middle": [x, 0, 0], "direction": [0, 0, -1]} for x in (-8, 8)]
+    steady = {"control": "voltage", "set_voltage": 40, "duration": 200}
+    one, together = quick(**steady), quick(electrodes=pair, **steady)
+    in_turn = quick(electrodes=pair, firing="in_turn", turn_time=50, **steady)
+    assert one["impedance"] / 2 < together["impedance"] < 0.75 * one["impedance"]
+    assert in_turn["energy"] == pytest.approx(one["energy"], rel=0.02)
+    hot = in_turn.domain["points"][in_turn["temperature"].argmax()]
+    assert hot[0] > 0
+    assert abs(in_turn["energy_imbalance"]) < 0.01
+
+
+def label_map(name, steps, turn, unit="mm"):
+    affine = np.eye(4)
+    affine[:3, :3] = Rotation.from_rotvec(turn).as_matrix() * steps
+    shape = np.round(70 / np.abs(steps)).astype(int)
+    affine[:3, 3] = [8, -20, 40] - affine[:3, :3] @ shape / 2 + 0.13
+    x = np.moveaxis(np.indices(shape), 0, 3) @ affine[:3, :3].T + affine[:3, 3]
+    labels = 1 + (np.linalg.norm(x - TUMOUR["centre"], axis=3) < 8)
+    labels[np.hypot(x[..., 0] - 17, x[..., 2] - 40) < 4] = 3
+    affine[:3] /= {"mm": 1, "meter": 1000}[unit]
+    image = nibabel.Nifti1Image(labels.astype(np.uint8), affine)
+    image.header.set_xyzt_units(unit)
+    image.to_filename(name)
+    return {
+        "label_map": name,
+        "liver": {"label": 1},
+        "tumours": {"label": 2},
+        "vessels": {"label": 3},
+    }
+
+
+@pytest.mark.parametrize(
+    ("steps", "turn", "unit"),
+    [([-1, 1, 1], [0, 0, 0], "meter"), ([0.8, -0.8, 2], [0.3, 0.5, -0.2], "mm")],
+)
+def test_any_grid_gives_the_answer_of_the_shapes(quick, by_shapes, steps, turn, unit):
+    electrode = {"middle": TUMOUR["centre"], "direction": [0, 0, -1]}
+    result = quick(electrodes=electrode, **label_map("labels.nii.gz", steps, turn, unit))
+    for name in ("volume", "coverage", "margin_coverage", "healthy_volume"):
+        assert result[name] == pytest.approx(by_shapes[name], rel=0.03)
+    assert result["smallest_margin"] == pytest.approx(by_shapes["smallest_margin"], abs=0.6)
+    result.model.export(result, Path())
+    source, lesion = nibabel.load("labels.nii.gz"), nibabel.load("lesion.nii.gz")
+    assert lesion.affine == pytest.approx(source.affine)
+    voxels = np.asarray(lesion.dataobj) > 0
+    assert voxels.sum() * abs(np.prod(steps)) / 1000 == pytest.approx(result["volume"], rel=0.03)
+    assert voxels[np.asarray(source.dataobj) == 2].mean() == pytest.approx(
+        result["coverage"], abs=0.02
+    )
+    surface = trimesh.load("lesion.stl")
+    assert surface.is_watertight
+    assert surface.volume / 1000 == pytest.approx(result["volume"], rel=0.03)
+
+
+def test_an_inside_out_surface_gives_the_answer_of_its_shape(quick, by_shapes):
+    sphere = trimesh.creation.icosphere(3, 8).apply_translation(TUMOUR["centre"])
+    sphere.invert()
+    sphere.export("tumour.stl")
+    result = quick(tumours={"surface": "tumour.stl"}, vessels=VESSEL)
+    assert result["margin_coverage"] == pytest.approx(by_shapes["margin_coverage"], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ({"tumours": {"label": 7}}, "no label 7, only 1, 2, 3"),
+        (
+            {"electrodes": {"middle": [-5, 20, 40], "direction": [0, 0, 1]}},
+            "electrode 1 lies outside the tissue",
+        ),
+        ({"shift_x": 12}, "touches a vessel"),
+        (
+            {"electrodes": [{"middle": [5, -20, 40], "direction": [0, y, 1]} for y in (0, 1)]},
+            "electrodes 1 and 2 touch",
+        ),
+        ({"vessels": {"centre": [0, 0, 0]}}, "give centre and diameter"),
+        ({"control": "pulsed"}, 'needs physics = "full"'),
+    ],
+)
+def test_a_plan_that_cannot_be_is_refused(quick, case, cause):
+    with pytest.raises(sutura.InputError, match=cause):
+        quick.settle(label_map("labels.nii", [2, 2, 2], [0, 0, 0]) | case)
+
+
+def test_ranks_agree_on_a_case_file_and_draw_it(command, write):
+    case = write(
+        "case.toml",
+        """
+        model = "ablation3d"
+        [parameters]
+        resolution = "coarse"
+        duration = 120
+        cooldown = 10
+        tumours = [{ centre = [0, 0, 0], diameter = [8, 10, 14] }]
+        vessels = [{ path = [[9, -40, 0], [9, 40, 0]], diameter = "0.5 cm" }]
+        """,
+    )
+    alone = sutura.model("ablation3d", **tomllib.loads(case.read_text())["parameters"])()
+    split = json.loads(command("solve", case, "--json", "-o", "out", ranks=3).stdout)["outputs"]
+    for name in ("volume", "coverage", "smallest_margin", "energy", "power"):
+        assert split[name] == pytest.approx(alone[name], rel=1e-3)
+    assert nibabel.load("out/lesion_depth.nii.gz").get_fdata() == pytest.approx(
+        alone["lesion_depth"], abs=0.05
+    )
