@@ -23,7 +23,8 @@ def test_every_import_is_a_declared_dependency():
     provider = packages_distributions()
     needed = {provider[name][0].lower().replace("_", "-") for name in outside}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert needed == {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    declared = project["dependencies"] + project["optional-dependencies"]["wound"]
+    assert needed == {re.match(r"[\w-]+", line)[0] for line in declared}
 
 
 def test_the_wheel_ships_every_file(tmp_path):

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from sutura.cli import forceps, wound
 from sutura.errors import InputError, RunFailed
 
 app = typer.Typer(
@@ -18,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(wound.app, name="wound")
+app.add_typer(forceps.app, name="forceps")
 
 Settings = Annotated[
     list[str] | None,

@@ -156,6 +156,9 @@ def _sizes(
         1.9 + 0.03 * to_bare + 0.4 * np.maximum(to_bare - _REACH, 0), 1 + 0.6 * to_whole
     )
     sizes = np.maximum(sizes, 1.9)
+    sizes = np.minimum(
+        sizes, np.where(to_bare < _SLEEVE, 0.5 + 0.2 * to_bare, np.inf)
+    )  # For thin sleeves
     near = to_bare < _REACH + 4
     sizes[near] = np.minimum(sizes[near], 1.3 + 0.4 * np.abs(to_vessels(points[near])))
     return origin, spacing, np.minimum(sizes, 22).reshape(shape) / refinement

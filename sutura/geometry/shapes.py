@@ -68,9 +68,7 @@ class Polyhedron:
         if not len(points):
             return np.empty(0)
         return np.array(
-            pyvista.PointSet(points)
-            .cast_to_polydata()
-            .compute_implicit_distance(self._surface)["implicit_distance"]
+            pyvista.PolyData(points).compute_implicit_distance(self._surface)["implicit_distance"]
         )
 
     @cached_property

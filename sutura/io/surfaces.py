@@ -27,6 +27,7 @@ def read_surface(path: Path) -> Any:
                 process=False,
                 skip_materials=True,
                 group_material=False,
+                maintain_order=True,
             )
         parts = [
             part for part in scene.dump() if isinstance(part, trimesh.Trimesh) and len(part.faces)

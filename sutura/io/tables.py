@@ -5,24 +5,27 @@ import io
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 from bs4 import UnicodeDammit
 
 from sutura.errors import InputError, located, unknown
 from sutura.io.files import require_file
 from sutura.io.numbers import decimal_marks, standard_number
-from sutura.parameters import Parameter, Undeclared
+from sutura.model import Array
+from sutura.parameters import Parameter, Undeclared, unit_in
 
 MAX_ROWS = 1_000_000
 _PREAMBLE = 50  # The header must be within this many rows of the top.
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d{3}\b))*(?:[eE][-+−]?\d+)?")
+_PLAIN_NUMBER = re.compile(r"[-+]\d*\.?\d+(?:[eE][-+]?\d+)?")
 _HEADING = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 
 Rows = list[tuple[int, list[str]]]  # Each with its number in the file
@@ -58,6 +61,41 @@ class Table:
                 with located(f"{self.path}, row {row}"):
                     read[cell] = self._value(parameter, cell, allow_blank)
         return [read[cell] for cell in self.columns[parameter.name]]
+
+    def numbers(self, name: str, unit: str = "", allow_blank: bool = False) -> Array:
+        """A column in a unit, or else as it stands, with NaN for a blank cell. It is fast."""
+        parameter = Parameter(name, unit=unit or self.unit_of(name))
+        cells = self.standard_cells(name)
+        with suppress(ValueError):
+            numbers = np.array(
+                [float(cell or "nan") for cell in cells] if allow_blank else cells, dtype=float
+            )
+            if np.isfinite(numbers).all() or (allow_blank and not np.isinf(numbers).any()):
+                with located(f"{self.path}, column {name}"):
+                    zero, one = (parameter.number(f"{x} {self.units[name]}") for x in (0, 1))
+                return zero + (one - zero) * numbers
+        return np.array(self.values(parameter, allow_blank), dtype=float)
+
+    def unit_of(self, name: str) -> str:
+        """From its heading, or else from its first cell."""
+        first = self.cells(name)[0]
+        return self.units[name] or (
+            "" if _NUMBER.fullmatch(first) else unit_in(first.replace(",", "."))
+        )
+
+    def standard_cells(self, name: str) -> list[str]:
+        """With any numbers written as Python reads them."""
+        cells = self.cells(name)
+        if self.marks <= {"."} and not any("," in cell for cell in cells):
+            return cells
+        rewritten = {}
+        for row, cell in zip(self.rows, cells, strict=True):
+            if cell not in rewritten:
+                with located(f"{self.path}, row {row}"):
+                    rewritten[cell] = (
+                        standard_number(cell, self.marks) if _NUMBER.fullmatch(cell) else cell
+                    )
+        return [rewritten[cell] for cell in cells]
 
     def is_numeric(self, name: str) -> bool:
         """Whether most of a column's filled cells are numbers."""
@@ -191,7 +229,10 @@ def _plain(name: str) -> str:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return not (cells[0].split()[:1] == ["#"] or (len(cells) == 1 and cells[0].startswith("#")))
+    """Neither a comment nor a rule of dashes."""
+    if cells[0][:1] == "#":
+        return len(cells) > 1 and cells[0].split()[0] != "#"
+    return not (cells[0][:3] in ("---", "===") and not "".join(cells).strip("-=+|: "))
 
 
 def _is_workbook(path: Path) -> bool:
@@ -236,14 +277,26 @@ def _sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]
         yield sheet.title, _filled(sheet.iter_rows(values_only=True))
 
 
-def to_csv(frame: pd.DataFrame) -> str:
-    """CSV at full precision, in which no text can become a spreadsheet's formula."""
+def to_csv(columns: Any) -> str:
+    """A DataFrame or a dict of columns, at full precision, in which no text can be a formula."""
 
     def as_text(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        if not isinstance(cell, str):
+            return "" if cell != cell else cell
+        risky = cell.lstrip()[:1] in ("=", "+", "-", "@") and not _PLAIN_NUMBER.fullmatch(cell)
         return "'" + cell if risky else cell
 
-    safe = frame.apply(
-        lambda column: column if column.dtype.kind in "biuf" else column.map(as_text)
-    )
-    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\r\n")
+    def cells(column: Any) -> list[Any]:
+        listed = column.tolist() if hasattr(column, "tolist") else column
+        clean = (
+            np.asarray(column[:0]).dtype.kind in "biuf"
+            and hasattr(column, "dtype")
+            and (column == column).all()
+        )
+        return listed if clean else list(map(as_text, listed))
+
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(as_text(name) for name, _ in columns.items())
+    writer.writerows(zip(*(cells(column) for _, column in columns.items()), strict=True))
+    return text.getvalue()

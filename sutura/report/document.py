@@ -1,9 +1,10 @@
 """The parts of a report, and writing them as one HTML file that opens offline."""
 
 import base64
+import io
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,7 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
     (folder / "figures").mkdir(exist_ok=True)
     names: list[str] = []
 
-    def embed(picture: Picture) -> str:
+    def keep(picture: Picture) -> bytes:
         stem = re.sub(r"[^a-z0-9]+", "-", picture.name.lower()).strip("-")[:80]
         stem += f"-{len(names) // 2}" if f"{stem}.png" in names else ""
         names.extend([f"{stem}.png", f"{stem}.pdf"])
@@ -72,7 +73,22 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
             picture.figure.savefig(png, dpi=150)
             picture.figure.set_layout_engine("none")  # Once is enough, and it takes half the time.
             picture.figure.savefig(pdf, dpi=200)
-        return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
+        return png.read_bytes()
+
+    write_whole(folder / "report.html", render_report(title, sections, keep))
+    return names
+
+
+def _as_png(picture: Picture) -> bytes:
+    picture.figure.savefig(buffer := io.BytesIO(), dpi=150)
+    return buffer.getvalue()
+
+
+def render_report(
+    title: str, sections: Sequence[Section], as_png: Callable[[Picture], bytes] = _as_png
+) -> str:
+    def embed(picture: Picture) -> str:
+        return "data:image/png;base64," + base64.b64encode(as_png(picture)).decode()
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("sutura", "report"),
@@ -81,6 +97,4 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
         lstrip_blocks=True,
     )
     ordered = sorted(sections, key=lambda section: section.rank)
-    page = templates.get_template("page.html").render(title=title, sections=ordered, embed=embed)
-    write_whole(folder / "report.html", page)
-    return names
+    return templates.get_template("page.html").render(title=title, sections=ordered, embed=embed)

@@ -21,30 +21,51 @@ from sutura.solvers.ablation.anatomy import Anatomy
 _SPACING, _ROOM, _DEEPEST = 2.0, 26.0, 12.0  # mm: of the grid, round the tumours, and of depths
 
 
-class Lesion:
-    """Attributes:
-    excess: At each node, ln Ω over that of the threshold.
+class NodalField:
+    """Values at the nodes of a mesh, to be read anywhere."""
+
+    def __init__(self, points: Array, cells: Array, values: Array) -> None:
+        self.points, self.cells, self.values = points, cells, values
+
+    def at(self, places: Array) -> Array:
+        """In a needle's track, the value of the tissue beside it."""
+        found = pyvista.PolyData(places).sample(self._mesh, locator="static_cell")
+        values, missed = np.array(found["values"]), found["vtkValidPointMask"] == 0
+        values[missed] = self.values[self._nodes.query(places[missed])[1]]
+        return values
+
+    @cached_property
+    def _mesh(self) -> Any:
+        mesh = pyvista.UnstructuredGrid({pyvista.CellType.TETRA: self.cells}, self.points)
+        mesh.point_data["values"] = self.values
+        return mesh
+
+    @cached_property
+    def _nodes(self) -> KDTree:
+        return KDTree(self.points)
+
+
+class Lesion(NodalField):
+    """Its values are positive in dead tissue.
+
+    Across the lesion's edge, ln Ω rises about as a parabola from that of the far tissue. Drawn
+    straight between nodes, it would place the edge too far out, so the square root is.
     """
 
     def __init__(self, points: Array, cells: Array, log_damage: Array, threshold: float) -> None:
-        self.points, self.cells, self.excess = points, cells, log_damage - np.log(threshold)
-        self.facets = level_of(-self.excess, cells)
-        self.edge = self.facets.at_vertices(points).reshape(-1, 3)
-
-    def at(self, places: Array) -> Array:
-        """The excess anywhere. In a needle's track, that of the tissue beside it."""
-        found = (
-            pyvista.PointSet(places).cast_to_polydata().sample(self._mesh, locator="static_cell")
+        level = np.log(threshold)
+        far = min(log_damage[np.abs(points - points.mean(axis=0)).max(axis=1).argmax()], level - 1)
+        super().__init__(
+            points, cells, np.sqrt(np.maximum((log_damage - far) / (level - far), 0)) - 1
         )
-        values, missed = np.array(found["excess"]), found["vtkValidPointMask"] == 0
-        values[missed] = self.excess[self._nodes.query(places[missed])[1]]
-        return values
+        self.facets = level_of(-self.values, cells)
+        self.edge = self.facets.at_vertices(points).reshape(-1, 3)
 
     def measure(
         self, anatomy: Anatomy, ball: Ball, share: Array, to_vessels: Array, margin: float
     ) -> dict[str, Any]:
         """`share` is of tissue in each cell, and `to_vessels` the distance from each node."""
-        dead = share_below(-self.excess[self.cells])
+        dead = share_below(-self.values[self.cells])
         # Where a cell holds both, the blood is taken to lie on its living side.
         volume = volumes_of(self.points, self.cells) @ np.minimum(dead, share)
         found = {"volume": volume / 1000, "diameter": 0.0, "length": 0.0}
@@ -66,7 +87,7 @@ class Lesion:
         covered, tumour = self.at(places[clear]) > 0, distances[clear] < 0
         living = np.vstack([
             self.edge[self.facets.at_vertices(to_vessels).ravel() > 0],
-            self.points[(self.excess < 0) & (to_vessels > 0)],
+            self.points[(self.values < 0) & (to_vessels > 0)],
             places[clear][~covered & tumour],
         ])  # fmt: skip
         return found | {
@@ -91,7 +112,7 @@ class Lesion:
         return (depth * np.sign(self.at(places))).reshape(shape)
 
     def on(self, image: Image) -> Array:
-        """The excess at an image's voxels. Only those near the lesion are looked up."""
+        """The values at an image's voxels. Only those near the lesion are looked up."""
         values = np.full(image.values.shape, -1, dtype=np.float32)
         if len(self.edge):
             indices = image.to_indices(self.edge)
@@ -103,22 +124,12 @@ class Lesion:
         return values
 
     def image(self, spacing: float) -> Image:
-        """The excess on a grid of its own."""
-        around = self.edge if len(self.edge) else self.points[self.excess.argmax(), None]
+        """The values on a grid of its own."""
+        around = self.edge if len(self.edge) else self.points[self.values.argmax(), None]
         affine = np.diag([spacing] * 3 + [1])
         affine[:3, 3] = around.min(axis=0) - 2 * spacing
         blank = np.empty((np.ptp(around, axis=0) / spacing + 5).astype(int))
         return Image(self.on(Image(blank, affine)), affine)
-
-    @cached_property
-    def _mesh(self) -> Any:
-        mesh = pyvista.UnstructuredGrid({pyvista.CellType.TETRA: self.cells}, self.points)
-        mesh.point_data["excess"] = self.excess
-        return mesh
-
-    @cached_property
-    def _nodes(self) -> KDTree:
-        return KDTree(self.points)
 
 
 def planning_grid(anatomy: Anatomy, values: Values) -> dict[str, Array]:

@@ -17,7 +17,7 @@ from sutura.model import Array, Result
 from sutura.plotting.scenes import scene, show
 from sutura.plotting.slices import draw_slice, outline_keys
 from sutura.plotting.style import BLUE, GREEN, INK, SKY, panels
-from sutura.solvers.ablation.lesion import Lesion
+from sutura.solvers.ablation.lesion import Lesion, NodalField
 from sutura.solvers.ablation.pictures import LESION, draw_course
 
 
@@ -26,7 +26,7 @@ def draw_run(result: Result) -> Figure | None:
     if not {"temperature", "log_damage", "power", "peak_temperature", "volume"} <= set(result):
         return None
     domain, lesion = result.domain, _lesion(result)
-    heat = Lesion(domain["points"], domain["cells"], result["temperature"], threshold=1)
+    heat = NodalField(domain["points"], domain["cells"], result["temperature"])
     figure, axes = panels(6, width=4, height=3.7)
     grid = Image(domain["grid_outlines"][0], domain["grid_affine"])
     for normal, ax in zip((2, 1, 0), axes, strict=False):

@@ -1,0 +1,80 @@
+"""From the network's opinion to the outlines of wounds, checked against the geometry."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sutura.errors import InputError
+from sutura.model import Array
+from sutura.wound.filler import closed_up
+from sutura.wound.healing import depths_below, healed
+from sutura.wound.surface import Surface
+
+_SURE, _POSSIBLE = 0.85, 0.5  # The network's probability, in the surer half of a candidate
+_LEAST_DEPTH, _LEAST_VOLUME = 1.0, 25.0  # mm and mm³, below which a hollow may be a pore or a pit
+_REACH = 12.0  # mm from a user's point to the wound that it means
+_FINE = 1.0  # mm²: on smaller triangles, depth places a rim better than the network can.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    region: Array
+    confidence: float
+    depth: float
+    volume: float
+
+    @property
+    def hollow(self) -> bool:
+        return self.depth >= _LEAST_DEPTH and self.volume >= _LEAST_VOLUME
+
+
+def found_unaided(scan: Surface, chances: Array) -> tuple[list[Candidate], list[Candidate]]:
+    """The wounds that it is sure of, and the hollows that might be wounds."""
+    pieces = [piece for piece in scan.pieces(chances > _POSSIBLE) if scan.masses[piece].sum() > 15]
+    hollows = [found for piece in pieces if (found := _outlined(scan, piece, chances)).hollow]
+    return [c for c in hollows if c.confidence >= _SURE], [
+        c for c in hollows if c.confidence < _SURE
+    ]
+
+
+def found_at(scan: Surface, chances: Array, point: Array) -> Candidate:
+    """With the user's word that a wound is there, ever fainter signs of one are followed."""
+    distances = np.linalg.norm(scan.points - point, axis=1)
+    where = ", ".join(f"{x:.4g}" for x in point)
+    if (gap := np.linalg.norm(scan.centres - point, axis=1).min()) > _REACH:
+        raise InputError(
+            f"--at ({where}) mm is {gap:.3g} mm from the scan. Give it in the scan's own frame and "
+            "unit."
+        )
+    for least in (_POSSIBLE, 0.2, 0.05):
+        pieces = [
+            p for p in scan.pieces(chances > least) if distances[p].min() < distances.min() + _REACH
+        ]
+        for piece in sorted(pieces, key=lambda piece: distances[piece].min()):
+            if (found := _outlined(scan, piece, chances)).hollow:
+                return found
+    raise InputError(
+        f"no wound shows near ({where}) mm. If there is one, list its triangles with --mask."
+    )
+
+
+def _outlined(scan: Surface, piece: Array, chances: Array) -> Candidate:
+    region = closed_up(scan, scan.region_of(piece))
+    if not region.any():
+        return Candidate(region, 0, 0, 0)
+    if np.median(scan.areas[scan.touching(region)]) < _FINE:
+        region = _by_depth(scan, region)
+    depths = depths_below(scan, healed(scan, region))
+    confidence = np.quantile(
+        chances[piece], 0.75, weights=scan.masses[piece], method="inverted_cdf"
+    )
+    return Candidate(region, float(confidence), float(depths.max()), float(depths @ scan.masses))
+
+
+def _by_depth(scan: Surface, region: Array) -> Array:
+    """Heal a little more than the region, and keep what then lies deeper than the scan's noise."""
+    for _ in range(2):
+        wider = scan.grown(region, 2) & ~scan.boundary
+        pieces = scan.pieces(depths_below(scan, healed(scan, wider)) > 0.25)
+        region = closed_up(scan, scan.region_of(pieces[0])) if pieces else region
+    return closed_up(scan, scan.grown(region, 0.5))
