@@ -50,17 +50,17 @@ def test_a_plane_cuts_a_cylinder_in_half_along_an_ellipse(seed):
 
 
 def test_a_vessel_dents_the_lesion_and_less_so_further_away(quick):
-    def reach(x):
-        vessel = [{"path": [[x, -50, 0], [x, 50, 0]], "diameter": 6}] if x else None
-        result = quick(vessels=vessel)
-        depth = result["lesion_depth"]
-        middle = np.array(depth.shape) // 2
-        assert abs(result["energy_imbalance"]) < 0.01
-        return depth[middle[0] + 3, middle[1], middle[2]], result["volume"]
+    def dent(x):
+        """What cooling takes from the depth beside the vessel, and from the volume."""
+        vessel = {"path": [[x, -50, 0], [x, 50, 0]], "diameter": 6}
+        cooled, plain = (quick(vessels=vessel, vessel_convection=h) for h in (500, 0))
+        assert abs(cooled["energy_imbalance"]) < 0.01
+        i, j, k = np.array(cooled["lesion_depth"].shape) // 2
+        return [(plain["lesion_depth"] - cooled["lesion_depth"])[i + 2, j, k], plain["volume"] - cooled["volume"]]
 
-    (near, small), (far, larger), (none, _) = reach(9), reach(13), reach(None)
-    assert near + 2 < far < none - 0.5
-    assert small < larger
+    near, far = np.array([dent(9), dent(13)])
+    assert (near > 2 * far).all()
+    assert (far > 0).all()
 
 
 def test_a_vessel_draws_heat_as_convection_through_its_wall_does(quick):

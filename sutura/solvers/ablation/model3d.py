@@ -70,7 +70,9 @@ PLAN = declare(
     ),
 )
 
-_planned = partial(Output, features=tuple(f"shift_{a} + error_{a}" for a in "xyz"))
+# A margin falls off as a cone round the best place. For a needle along z, this is its radius.
+_MOVES = [f"shift_{a} + error_{a}" for a in "xyz"]
+_planned = partial(Output, features=(*_MOVES, f"hypot({_MOVES[0]}, {_MOVES[1]})"))
 
 OUTPUTS = declare(
     *(
