@@ -45,11 +45,20 @@ dependencies:
   - threadpoolctl=3.7
   - trimesh=5.1
   - typer=0.27
+  # The lessons and the manual
+  - ipykernel=7
+  - jupytext=1.19
+  - mkdocs=1.6
+  - mkdocs-material=9
+  - mkdocstrings-python=2
+  - nbclient=0.11
   # Tests and checks
   - distributed=2026.8
   - hypothesis=6
   - mypy=1.20
   - pytest=9.1
+  - pytest-xdist=3
   - ruff=0.16
   - pip:
       - import-linter==2.18.*
+      - playwright==1.*

@@ -78,6 +78,24 @@ def evaluate(expression: str, values: Mapping[str, Any], functions: Functions = 
         ) from None
 
 
+def as_tree(expression: str, leaves: Mapping[str, Any]) -> Any:
+    """Valid arithmetic as nested lists, [operation, operands...], with `leaves` for its names."""
+
+    def tree(node: Any) -> Any:
+        match node:
+            case ast.Name():
+                return {"pi": math.pi, **leaves}[node.id]
+            case ast.UnaryOp():
+                return [type(node.op).__name__, tree(node.operand)]
+            case ast.BinOp():
+                return [type(node.op).__name__, tree(node.left), tree(node.right)]
+            case ast.Call(func=ast.Name(id=name)):
+                return [name, *map(tree, node.args)]
+        return float(node.value)
+
+    return tree(_parsed(expression))
+
+
 def names_in(expression: str) -> set[str]:
     return {node.id for node in ast.walk(_parsed(expression)) if isinstance(node, ast.Name)}
 

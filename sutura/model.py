@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -157,6 +158,11 @@ class Result(Mapping[str, Any]):
         from sutura.plotting.results import draw_outputs
 
         return self.model.draw(self) or draw_outputs(self)
+
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it."""
+        self.plot().savefig(buffer := io.BytesIO(), dpi=100)
+        return buffer.getvalue()
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write `result.json`, `result.png` and, if there are fields, `result.vtu`."""

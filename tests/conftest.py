@@ -1,7 +1,9 @@
+import os
 import subprocess
 import textwrap
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -43,7 +45,10 @@ def command():
 
 @pytest.fixture(scope="session")
 def flap_study(tmp_path_factory, command):
-    """The folder that the README's first command makes."""
-    home = tmp_path_factory.mktemp("readme")
-    command("study", "flap-orientation", cwd=home)
+    """The folder that the README's first command makes. Parallel workers share it."""
+    home = tmp_path_factory.getbasetemp()
+    home = home.parent if "PYTEST_XDIST_WORKER" in os.environ else home
+    with FileLock(home / "readme.lock"):
+        if not (home / "flap-orientation/summary.json").exists():
+            command("study", "flap-orientation", cwd=home)
     return home / "flap-orientation"

@@ -6,29 +6,33 @@ import sys
 from sutura.catalogue import examples, installed, load_model
 from sutura.cli.printing import print_table
 from sutura.errors import unknown
+from sutura.model import Model
 from sutura.parameters import Parameter
 
 
 def list_models() -> None:
-    rows = [[name, _summary(point.load())] for name, point in sorted(installed().items())]
+    rows = [[name, summary_of(point.load())] for name, point in sorted(installed().items())]
     print_table(["Model", "What it simulates"], rows)
 
 
 def describe_model(name: str) -> None:
     model = load_model(name)
-    print(f"{name}: {_summary(model)}\n")
-    print_table(
-        ["Parameter", "Default", "Unit", "Allowed", "Meaning"],
-        ([p.name, _default(p), p.unit, p.allowed, _meaning(p)] for p in model.parameters.values()),
-    )
-    if model.outputs:
+    print(f"{name}: {summary_of(model)}")
+    for header, rows in model_tables(model):
         print()
-        print_table(
-            ["Output", "Kind", "Unit", "Meaning"],
-            ([o.name, o.kind, o.unit, o.meaning] for o in model.outputs.values()),
-        )
+        print_table(header, rows)
     for caveat in model.caveats:
         print(f"\n{caveat}")
+
+
+def model_tables(model: Model) -> list[tuple[list[str], list[list[str]]]]:
+    """The header and the rows of its parameters, and of its outputs if it declares any."""
+    parameters = [
+        [p.name, _default(p), p.unit, p.allowed, _meaning(p)] for p in model.parameters.values()
+    ]
+    outputs = [[o.name, o.kind, o.unit, o.meaning] for o in model.outputs.values()]
+    tables = [(["Parameter", "Default", "Unit", "Allowed", "Meaning"], parameters)]
+    return tables + [(["Output", "Kind", "Unit", "Meaning"], outputs)] * bool(outputs)
 
 
 def list_examples() -> None:
@@ -45,7 +49,7 @@ def print_example(name: str) -> None:
     sys.stdout.buffer.write(examples()[name].read_bytes())
 
 
-def _summary(model: object) -> str:
+def summary_of(model: object) -> str:
     return (inspect.getdoc(model) or "").partition("\n")[0]
 
 

@@ -17,6 +17,8 @@ def study(source: str, folder: Path | None, workers: int | None, retry_failed: b
     if (comm := launcher.world()) is None or comm.rank == 0:
         _print_summary(finished.summary)
         print(f"\nReport: {finished.folder / 'report.html'}")
+        if (explorer := finished.folder / "explorer.html").exists():
+            print(f"Explorer: {explorer}")
 
 
 def print_design(source: str) -> None:

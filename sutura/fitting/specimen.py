@@ -40,3 +40,13 @@ def free_width(skin: Columns, x: Array, angle: Array) -> Array:
         pulled = true_stresses(skin, x, middle, angle)[1] > 0
         narrowest, widest = np.where(pulled, narrowest, middle), np.where(pulled, middle, widest)
     return (narrowest + widest) / 2
+
+
+def uniaxial_stress(
+    stretch: Array, *, mu: float, k1: float, k2: float, kappa: float, angle: float = 0.0
+) -> Array:
+    """The true stress in a strip pulled `angle` degrees from its fibres, in the unit of mu and k1."""
+    skin = {"mu": mu, "k1": k1, "k2": k2, "kappa": kappa}
+    columns = {name: np.asarray(value) for name, value in skin.items()}
+    x, angles = np.asarray(stretch, dtype=float), np.asarray(angle)
+    return true_stresses(columns, x, free_width(columns, x, angles), angles)[0]

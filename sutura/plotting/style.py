@@ -1,5 +1,6 @@
 """Figures in one style, made without pyplot so that they need no display and leak no state."""
 
+import io
 import math
 from typing import Any
 
@@ -18,13 +19,21 @@ BLUE, VERMILION, GREEN, ORANGE, PINK, SKY = COLOURS = (
 INK, GREY = "#222222", "#888888"
 
 
+class NotebookFigure(Figure):
+    """Jupyter shows a plain figure only once pyplot is in use."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), dpi=100)
+        return buffer.getvalue()
+
+
 def panels(
     count: int, columns: int = 3, width: float = 3.7, height: float = 3.1
 ) -> tuple[Figure, list[Axes]]:
     """A figure with `count` axes, each of about the given size in inches."""
     columns = min(columns, count)
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    figure = NotebookFigure(figsize=(width * columns, height * rows), layout="constrained")
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
     for ax in axes:
         ax.set_prop_cycle(color=COLOURS)

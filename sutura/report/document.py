@@ -15,6 +15,13 @@ from matplotlib.figure import Figure
 
 from sutura.io.files import write_whole
 
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("sutura", "report"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -90,11 +97,5 @@ def render_report(
     def embed(picture: Picture) -> str:
         return "data:image/png;base64," + base64.b64encode(as_png(picture)).decode()
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("sutura", "report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     ordered = sorted(sections, key=lambda section: section.rank)
-    return templates.get_template("page.html").render(title=title, sections=ordered, embed=embed)
+    return TEMPLATES.get_template("page.html").render(title=title, sections=ordered, embed=embed)

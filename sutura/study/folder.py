@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -42,6 +43,13 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<study of {self._description['model']} in {self.folder}>"
+
+    def _repr_html_(self) -> str | None:
+        """Jupyter shows the report, in a frame that keeps its style to itself."""
+        if not (report := self.folder / "report.html").is_file():
+            return None
+        page = html.escape(report.read_text("utf-8"))
+        return f'<iframe title="Report" width="100%" height="600" srcdoc="{page}"></iframe>'
 
     @cached_property
     def summary(self) -> dict[str, Any]:

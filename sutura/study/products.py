@@ -15,7 +15,14 @@ from sutura.study import ledger
 from sutura.study.plan import Plan
 from sutura.surrogates import storage
 
-_FILES = ("summary.json", "report.html", "runs.csv", "posterior.csv", *storage.FILES)
+_FILES = (
+    "summary.json",
+    "report.html",
+    "explorer.html",
+    "runs.csv",
+    "posterior.csv",
+    *storage.FILES,
+)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from sutura.errors import InputError, RunFailed
 from sutura.io.files import to_json, write_whole
 from sutura.io.tables import to_csv
 from sutura.model import rows_of
+from sutura.report.explorer import render_explorer
 from sutura.study import analyses, launcher, products, requests
 from sutura.study.accuracy import accuracy, comparison
 from sutura.study.context import Context, Finding
@@ -197,8 +198,13 @@ def _publish(context: Context, folder: Path, findings: list[Finding]) -> None:
     products.clear_products(folder, keep="runs.csv")
     if any(run.role == "learning" for run in context.plan.runs):
         write_whole(folder / "runs.csv", to_csv(Study(folder).table()))
+    plan = context.plan
+    title = plan.spec.title or Path(plan.name).stem
     if context.trained:
         save_surrogate(context.surrogate, folder)
+        runs = columns_of(plan, context.done("design", "learning"))
+        explorer = render_explorer(title, context.surrogate, runs, plan.model.caveats)
+        write_whole(folder / "explorer.html", explorer)
     if context.posterior:
         write_whole(folder / "posterior.csv", to_csv(pd.DataFrame(context.posterior.samples)))
     summary: dict[str, Any] = {}
@@ -206,5 +212,4 @@ def _publish(context: Context, folder: Path, findings: list[Finding]) -> None:
         for key, part in finding.summary.items():
             summary[key] = summary[key] | part if key in summary else part
     sections = [section for finding in findings for section in finding.sections]
-    title = context.plan.spec.title or Path(context.plan.name).stem
     products.write_findings(folder, title, summary, sections)

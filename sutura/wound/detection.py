@@ -10,9 +10,10 @@ from sutura.errors import InputError
 from sutura.model import Array
 from sutura.wound.features import graph_of
 from sutura.wound.scan import cleaned
-from sutura.wound.surface import Surface, decimated
+from sutura.wound.surface import Surface, clustered, decimated
 
 _AREA = 3.0  # mm² a triangle, on average, of the meshes that it learnt from
+_PITCHES = 1.5, 2.6  # mm
 
 
 def simplified(scan: Surface) -> Surface:
@@ -30,10 +31,15 @@ def wound_chances(scan: Surface, weights: Path | None) -> Array:
     require_torch()
     from sutura.wound.network import SHIPPED, TwoStreams
 
-    network, coarse = TwoStreams.load(weights or SHIPPED), simplified(scan)
-    chances = network.probabilities(graph_of(coarse, network.design.inputs))
-    if coarse is not scan:
-        chances = chances[KDTree(coarse.centres).query(scan.centres, workers=-1)[1]]
+    network, views = TwoStreams.load(weights or SHIPPED), [simplified(scan)]
+    if views[0] is not scan:
+        # The network is swayed by how a surface is triangulated, so a fine scan gets three votes.
+        views += [cleaned(clustered(scan, pitch)).surface for pitch in _PITCHES]
+    chances = np.zeros(len(scan.triangles))
+    for view in views:
+        nearest = KDTree(view.centres).query(scan.centres, workers=-1)[1]
+        opinion = network.probabilities(graph_of(view, network.design.inputs))
+        chances += opinion[nearest] / len(views)
     # A triangle is wounded if any of its corners is, so a point is only if all round it are.
     least = np.ones(len(scan.points))
     np.minimum.at(least, scan.triangles, chances[:, None])

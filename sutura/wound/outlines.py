@@ -11,6 +11,7 @@ from sutura.wound.healing import depths_below, healed
 from sutura.wound.surface import Surface
 
 _SURE, _POSSIBLE = 0.85, 0.5  # The network's probability, in the surer half of a candidate
+_RIM = 0.3  # A point takes the lowest probability of its triangles, so an outline runs this low.
 _LEAST_DEPTH, _LEAST_VOLUME = 1.0, 25.0  # mm and mm³, below which a hollow may be a pore or a pit
 _REACH = 12.0  # mm from a user's point to the wound that it means
 _FINE = 1.0  # mm²: on smaller triangles, depth places a rim better than the network can.
@@ -59,7 +60,8 @@ def found_at(scan: Surface, chances: Array, point: Array) -> Candidate:
 
 
 def _outlined(scan: Surface, piece: Array, chances: Array) -> Candidate:
-    region = closed_up(scan, scan.region_of(piece))
+    core = scan.region_of(piece)
+    region = closed_up(scan, core | (scan.grown(core, rings=3) & (chances > _RIM)))
     if not region.any():
         return Candidate(region, 0, 0, 0)
     if np.median(scan.areas[scan.touching(region)]) < _FINE:

@@ -170,3 +170,17 @@ def decimated(surface: Surface, triangles: int) -> Surface:
     mesh = pyvista.PolyData.from_regular_faces(surface.points, surface.triangles)
     fewer = mesh.decimate(1 - triangles / len(surface.triangles), volume_preservation=True)
     return Surface(np.array(fewer.points, dtype=float), np.array(fewer.regular_faces))
+
+
+def clustered(surface: Surface, pitch: float) -> Surface:
+    """With one point for each cube of a grid, and so with triangles of even size."""
+    centred = surface.points - surface.masses @ surface.points / surface.masses.sum()
+    # The grid follows the surface's own axes, so that its pose does not matter.
+    axes = np.linalg.eigh(centred.T * surface.masses @ centred)[1]
+    cubes = np.rint(centred @ axes / pitch).astype(int)
+    cubes -= cubes.min(axis=0)
+    _, cube = np.unique(np.ravel_multi_index(cubes.T, cubes.max(axis=0) + 1), return_inverse=True)
+    sums = np.column_stack([np.bincount(cube, surface.masses * x) for x in surface.points.T])
+    triangles = cube[surface.triangles]
+    distinct = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
+    return Surface(sums / np.bincount(cube, surface.masses)[:, None], triangles[distinct])

@@ -56,7 +56,10 @@ def test_a_vessel_dents_the_lesion_and_less_so_further_away(quick):
         cooled, plain = (quick(vessels=vessel, vessel_convection=h) for h in (500, 0))
         assert abs(cooled["energy_imbalance"]) < 0.01
         i, j, k = np.array(cooled["lesion_depth"].shape) // 2
-        return [(plain["lesion_depth"] - cooled["lesion_depth"])[i + 2, j, k], plain["volume"] - cooled["volume"]]
+        return [
+            (plain["lesion_depth"] - cooled["lesion_depth"])[i + 2, j, k],
+            plain["volume"] - cooled["volume"],
+        ]
 
     near, far = np.array([dent(9), dent(13)])
     assert (near > 2 * far).all()

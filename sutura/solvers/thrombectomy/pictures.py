@@ -12,7 +12,17 @@ from PIL import Image
 from sutura.geometry.surfaces import boundary_of
 from sutura.model import Array, Moving, Result
 from sutura.plotting.scenes import Scene, colour_bar, scene, show
-from sutura.plotting.style import BLUE, COLOURS, GREY, INK, VERMILION, legend, name_axes, panels
+from sutura.plotting.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    VERMILION,
+    NotebookFigure,
+    legend,
+    name_axes,
+    panels,
+)
 from sutura.solvers.thrombectomy.bodies import bodies_of
 from sutura.solvers.thrombectomy.setup import (
     CROSSED,
@@ -37,7 +47,7 @@ def draw_run(result: Result) -> Figure | None:
     strain = np.array([result[f"{p}_strain"] for p in PHASES])
     bodies, limits = bodies_of(values, times, points, strain, result["rings"]), (0, strain.max())
 
-    figure = Figure(figsize=(10, 8.6), layout="constrained")
+    figure = NotebookFigure(figsize=(10, 8.6), layout="constrained")
     above, below = figure.subfigures(2, height_ratios=[2.1, 1], squeeze=False)[:, 0]
     axes = list(above.subplots(3))
     with scene(1760, round(1760 / _ASPECT)) as stage:

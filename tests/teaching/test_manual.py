@@ -1,0 +1,40 @@
+"""Each page of the manual, followed from top to bottom in an empty folder.
+
+A block that begins with `# NAME.EXT` is saved as that file. Other `sh` and `python` blocks are run.
+A study that the page says takes minutes is only planned.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.manual
+
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = {
+    path.stem: blocks
+    for path in sorted((Path(__file__).parents[2] / "docs").glob("*.md"))
+    if {"sh", "python"} & dict(blocks := BLOCK.findall(path.read_text("utf-8"))).keys()
+}
+EXAMPLES_FOLDER = {"analyses": "flap-orientation", "studies": "out"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_pages_commands_run(page, request, write):
+    if page in EXAMPLES_FOLDER:
+        shutil.copytree(request.getfixturevalue("flap_study"), EXAMPLES_FOLDER[page])
+    for language, text in PAGES[page]:
+        if language == "toml":
+            tomllib.loads(text)
+        if named := re.match(r"# ([\w-]+\.\w+)\n", text):
+            write(named[1], text)
+        elif language in ("sh", "python"):
+            text = re.sub(r"sutura study (\S+) .*takes minutes", r"sutura design \1", text)
+            runner = ["bash", "-e"] if language == "sh" else [sys.executable]
+            done = subprocess.run([*runner, "-c", text], capture_output=True, text=True)
+            assert done.returncode == 0, f"{text}\n{done.stderr}"
