@@ -25,7 +25,7 @@ from sutura.fitting import fit_skin, uniaxial_stress
 skin = {"mu": 5.8, "k1": 100, "k2": 100, "kappa": 0.2}  # mu and k1 in kPa
 stretch = np.linspace(1, 1.2, 21)
 
-for angle in (0, 45, 90):
+for angle in (0, 15, 30, 90):
     plt.plot(stretch, uniaxial_stress(stretch, **skin, angle=angle), label=f"{angle}° from fibres")
 plt.gca().set(xlabel="stretch", ylabel="true stress (kPa)")
 plt.legend()

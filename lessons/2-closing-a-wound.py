@@ -44,7 +44,7 @@ sutura.model("flap", pattern="transposition", resolution="coarse")(theta=60)
 #
 # 1. Close a round defect of 15 mm with ellipses 2, 3 and 4 times as long as they are wide. What
 #    does the longer scar buy?
-# 2. Solve the ellipse with cells of 3, 1.5 and 0.75 mm. Which would you report: the mean strain,
+# 2. Solve the flap with cells of 3, 1.5 and 0.75 mm. Which would you report: the mean strain,
 #    or the highest?
 # 3. Use separate stitches, 10 and 5 mm apart. How does the force in a stitch change?
 #
@@ -63,7 +63,7 @@ for ratio in (2, 3, 4):
 
 # %%
 for size in (3, 1.5, 0.75):
-    closed = sutura.model("flap", pattern="ellipse", mesh_size=size)()
+    closed = sutura.model("flap", pattern="transposition", mesh_size=size)()
     print(f"{size} mm: mean {closed['mean_strain']:.5f}, highest {closed['strain'].max():.3f}")
 
 # %% [markdown]

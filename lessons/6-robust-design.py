@@ -65,11 +65,14 @@ plt.show()
 {measure: round(optimum.at["theta"]) for measure, optimum in best.optima.items()}
 
 # %% [markdown]
+# The flap is symmetric, so θ and 180° − θ are the same plan. Only the surrogate's error tells them
+# apart.
+#
 # ## Exercises
 #
 # 1. An optimiser is drawn to a surrogate's errors. Check its worst case with the solver.
 # 2. Which input is not worth measuring? Why does the total index tell you that?
-# 3. At the best angle, how likely is a cost above 0.6? What if you measure `kappa` as 0.15 ± 0.005?
+# 3. At the best angle, how likely is a cost above 0.68? And if you measure `kappa` as 0.15 ± 0.005?
 #
 # ## Solutions
 #
@@ -95,4 +98,5 @@ planned = inputs.replacing({"theta": uq.choice([best.optima["expected"].at["thet
 measured = planned.replacing({"kappa": uq.normal(0.15, 0.005, lower=0.133)})
 for name, known in (("any patient", planned), ("this patient", measured)):
     spread = uq.monte_carlo(surrogate, known, "edge_strain", samples=4096)
-    print(f"{name}: {spread.mean:.3f} ± {spread.sd:.3f}, {spread.probability_above(0.6):.0%} above")
+    chance = spread.probability_above(0.68)
+    print(f"{name}: {spread.mean:.3f} ± {spread.sd:.3f}, and {chance:.0%} above 0.68")

@@ -45,7 +45,7 @@ def free_width(skin: Columns, x: Array, angle: Array) -> Array:
 def uniaxial_stress(
     stretch: Array, *, mu: float, k1: float, k2: float, kappa: float, angle: float = 0.0
 ) -> Array:
-    """The true stress in a strip pulled `angle` degrees from its fibres, in the unit of mu and k1."""
+    """The true stress in a strip pulled `angle` degrees from its fibres, in the unit of mu."""
     skin = {"mu": mu, "k1": k1, "k2": k2, "kappa": kappa}
     columns = {name: np.asarray(value) for name, value in skin.items()}
     x, angles = np.asarray(stretch, dtype=float), np.asarray(angle)

@@ -13,6 +13,7 @@ from sutura.wound.surface import Surface
 _SURE, _POSSIBLE = 0.85, 0.5  # The network's probability, in the surer half of a candidate
 _RIM = 0.3  # A point takes the lowest probability of its triangles, so an outline runs this low.
 _LEAST_DEPTH, _LEAST_VOLUME = 1.0, 25.0  # mm and mm³, below which a hollow may be a pore or a pit
+_FAINT, _SUNKEN = 0.02, 0.8  # A probability and a depth in mm, which together mark a rim's point
 _REACH = 12.0  # mm from a user's point to the wound that it means
 _FINE = 1.0  # mm²: on smaller triangles, depth places a rim better than the network can.
 
@@ -66,11 +67,20 @@ def _outlined(scan: Surface, piece: Array, chances: Array) -> Candidate:
         return Candidate(region, 0, 0, 0)
     if np.median(scan.areas[scan.touching(region)]) < _FINE:
         region = _by_depth(scan, region)
+    else:
+        region = _with_sunken_rim(scan, region, chances)
     depths = depths_below(scan, healed(scan, region))
     confidence = np.quantile(
         chances[piece], 0.75, weights=scan.masses[piece], method="inverted_cdf"
     )
     return Candidate(region, float(confidence), float(depths.max()), float(depths @ scan.masses))
+
+
+def _with_sunken_rim(scan: Surface, region: Array, chances: Array) -> Array:
+    """On a coarse mesh, one wounded point left on the rim drags the whole lid down."""
+    wider = closed_up(scan, region | (scan.grown(region, rings=1) & (chances > _FAINT)))
+    sunken = depths_below(scan, healed(scan, wider)) > _SUNKEN
+    return closed_up(scan, region | (wider & sunken))
 
 
 def _by_depth(scan: Surface, region: Array) -> Array:

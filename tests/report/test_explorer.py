@@ -18,6 +18,7 @@ import numpy as np
 from sutura import Model, Output, Parameter, Solution, declare
 
 CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T * 1.0
+FEATURES = ("hypot(load, -delay) ** held_at",)
 
 class Everything(Model):
     name = "everything"
@@ -31,7 +32,7 @@ class Everything(Model):
     )
     outputs = declare(
         Output("held", event=True),
-        Output("force", unit={HOSTILE!r}, features=("hypot(load, -delay) ** held_at",), scale="load"),
+        Output("force", unit={HOSTILE!r}, features=FEATURES, scale="load"),
         Output("pulse", "curve", over="time", landmarks=("delay - .1", "max(delay, 0.4) + .1")),
         Output("pair", "vector"),
         Output("solid", "field"),
@@ -48,7 +49,7 @@ class Everything(Model):
             solid=CORNERS * v["load"] + v["delay"],
             voxels=np.arange(60).reshape(3, 4, 5) * v["load"],
         )
-        grid = dict(grid_affine=np.eye(4), grid_outlines=np.ones((1, 3, 4, 5)), grid_outline_names=np.array(["a"]))
+        grid = dict(grid_affine=np.eye(4), grid_outlines=np.ones((1, 3, 4, 5)))
         cells = np.array([[0, 1, 2, 4], [1, 2, 4, 7], [1, 2, 3, 7], [1, 4, 5, 7], [2, 4, 6, 7]])
         return Solution(outputs, dict(time=time, points=CORNERS, cells=cells, **grid))
 """

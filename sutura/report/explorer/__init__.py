@@ -25,6 +25,9 @@ def render_explorer(
     count = len(next(iter(runs.values())))
     chosen = np.unique(np.linspace(0, count - 1, _SAMPLE).astype(int))
     sample = {name: column[chosen] for name, column in runs.items()}
+    # At a run the uncertainty is next to nothing, so every other one moves halfway to the next.
+    for name in surrogate.ranges:
+        sample[name][::2] = (sample[name] + np.roll(sample[name], -1))[::2] / 2
     varied, outputs = (*surrogate.choices, *surrogate.ranges), []
     for name in sorted(surrogate.outputs, key=lambda name: not surrogate.outputs[name].spatial):
         view, entries = describe_view(surrogate, name, sample)

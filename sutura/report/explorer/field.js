@@ -77,7 +77,7 @@ function fieldView(parent, output, study) {
   const row = add(parent, "div", { className: "pair" }), { viridis, magma } = study.colours;
   const label = output.width > 1 ? `size of ${output.label}` : output.label;
   const showValue = fieldPanel(row, output, label, output.limits, viridis);
-  const showSd = fieldPanel(row, output, "its standard deviation", output.sdLimits, magma);
+  const showSd = fieldPanel(row, output, "its sd", output.sdLimits, magma);
   const extent = output.axes?.map(
     (axis, i) => `${axis} runs from ${short(output.box[2 * i])} to ${short(output.box[2 * i + 1])}.`);
   const caption = add(parent, "p", { className: "small" });

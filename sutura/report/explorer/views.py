@@ -39,7 +39,7 @@ def describe_view(
     spread = np.linalg.norm(sd[:, entries], axis=2)
     # As in the report, the colours leave out the extremes, which singular points own.
     field["limits"] = _limits(*np.quantile(size, [0.005, 0.995]))
-    field["sdLimits"] = _limits(0, np.quantile(spread, 0.995))
+    field["sdLimits"] = _limits(0, 2 * np.quantile(spread, 0.995))
     return view | field | {"kind": "field", "width": width}, entries.ravel()
 
 
@@ -92,4 +92,4 @@ def _outside(domain: Domain) -> tuple[Array, Array, Array]:
     skin = pyvista.from_meshio(mesh).extract_surface(algorithm="dataset_surface").triangulate()
     seen, triangles = np.array(skin.points) @ _ISOMETRIC.T, np.array(skin.regular_faces)
     order = np.argsort(seen[triangles, 2].sum(axis=1))
-    return np.array(skin["node"]), seen[:, :2], triangles[order]
+    return np.rint(skin["node"]).astype(int), seen[:, :2], triangles[order]
