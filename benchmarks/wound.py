@@ -94,14 +94,22 @@ def accuracy():
         for source in sources:
             found = np.array(list(pool.map(trial, [source] * CASES, range(CASES))))
             ious = *found[:, [0, 2]].mean(axis=0), found[:, 8:].mean(axis=0).max()
-            errors = np.median(found[:, [1, 3, 5, 7]], axis=0)
+            errors = *np.median(found[:, [1, 3, 5, 7]], axis=0), np.quantile(found[:, 3], 0.9)
             missed = (found[:, [0, 2]] == 0).sum(axis=0)
             rows.append(
                 [source, *(f"{x:.2f}" for x in ious), *missed, *(f"{x:.1%}" for x in errors)]
             )
         header = ["IoU unaided", "from a point", "by threshold", "Missed unaided", "from a point"]
         print_table(
-            ["Faces", *header, "Volume unaided", "from a point", "true mask", "and shape model"],
+            [
+                "Faces",
+                *header,
+                "Volume unaided",
+                "from a point",
+                "true mask",
+                "and shape model",
+                "90th, from a point",
+            ],
             rows,
         )
         filled, unsure = np.sum(list(pool.map(alarms, range(100))), axis=0)

@@ -1,5 +1,6 @@
 import ast
 import json
+import os
 import re
 import subprocess
 import sys
@@ -7,6 +8,10 @@ import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
+
+import pytest
+
+import sutura
 
 ROOT = Path(__file__).parents[1]
 FROM_CONDA = {"dolfinx", "basix", "ufl", "petsc4py", "mpi4py", "gmsh"}
@@ -54,3 +59,38 @@ except sutura.InputError as error:
         abs(json.loads(Path("guess/result.json").read_text())["outputs"]["mean_strain"] - 0.0371)
         < 2e-4
     )
+
+
+def test_a_procedure_from_another_package_gets_a_study_a_report_and_an_explorer(write, command):
+    project = """
+        [build-system]
+        requires = ["hatchling"]
+        build-backend = "hatchling.build"
+        [project]
+        name = "biopsy"
+        version = "1"
+        entry-points."sutura.models".biopsy = "biopsy:Biopsy"
+    """
+    model = """
+        from sutura import Model, Output, Parameter, Solution, declare
+
+        class Biopsy(Model):
+            name = "biopsy"
+            parameters = declare(Parameter("depth", 20.0, "mm"))
+            outputs = declare(Output("force", unit="N"))
+
+            def solve(self, values):
+                return Solution({"force": 0.1 * values["depth"]})
+    """
+    write("package/pyproject.toml", project)
+    write("package/biopsy/__init__.py", model)
+    install = ["install", "--quiet", "--no-build-isolation", "--no-index", "--target", "site"]
+    subprocess.run([sys.executable, "-m", "pip", *install, "./package"], check=True)
+    study = (
+        'model = "biopsy"\ninputs.depth.uniform = ["1 cm", "5 cm"]\nsampling.runs = 8\n[surrogate]'
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path("site").resolve())}
+    command("study", write("needle.toml", study), "-j", 1, env=environment)
+    assert "force (N)" in Path("needle/explorer.html").read_text()
+    assert "force" in Path("needle/report.html").read_text()
+    assert sutura.open_study("needle").surrogate(depth=30)["force"] == pytest.approx(3, rel=1e-3)

@@ -45,6 +45,8 @@ def fit(
     from sutura.io.files import write_whole
     from sutura.report.document import render_report
 
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name the calibration's file, as in -o prong.json.")
     page = output.with_suffix(".html")
     _prepare([output, page], [table])
     loads = forceps.Loads.read(
@@ -84,9 +86,7 @@ def estimate(
     time: Annotated[
         str | None, Option(metavar="COLUMN", help="By default time or t, or else the row.")
     ] = None,
-    limit: Annotated[
-        float | None, Option(min=0, help="A safety limit on each force's magnitude.")
-    ] = None,
+    limit: Annotated[float | None, Option(help="A safety limit on each force's magnitude.")] = None,
     as_json: Annotated[
         bool, Option("--json", help="Print one JSON object and nothing else.")
     ] = False,
@@ -97,6 +97,8 @@ def estimate(
     from sutura.io.files import write_whole
 
     _prepare([path for path in (output, plot) if path], [file, table])
+    if limit is not None and not limit > 0:
+        raise InputError(f"--limit is {limit:g}, but must be above 0.")
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{plot}: a plot must end in .png, .pdf or .svg.")
     recording = Recording.read(

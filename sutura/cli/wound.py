@@ -52,9 +52,10 @@ def fill(
     from sutura.cli.solving import refuse_file
     from sutura.io.files import to_json
     from sutura.wound.scan import millimetres_in
-    from sutura.wound.workflow import FILES, examine
+    from sutura.wound.workflow import FILES, examine, refuse_others_files
 
     refuse_file(folder)
+    refuse_others_files(folder)
     for path in filter(None, (scan, mask)):
         if path.resolve() in [(folder / name).resolve() for name in FILES]:
             raise InputError(f"this would overwrite {path}. Choose another folder with -o.")

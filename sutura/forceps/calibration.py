@@ -216,7 +216,7 @@ class Calibration:
         sd[:, axes] = np.sqrt(
             ((inverse @ spread) * inverse).sum(axis=2) * (freedom / left)[:, None]
         )
-        grid = np.geomspace(left.min(initial=1e9), left.max(initial=1), 50)
+        grid = np.geomspace(np.nanmin(left, initial=1e9), np.nanmax(left, initial=1), 50)
         half = (
             sd
             * np.interp(1 / left, 1 / grid[::-1], stats.t.ppf(0.5 + level / 2, grid[::-1]))[:, None]

@@ -69,15 +69,13 @@ class Recording:
         added |= {"flag": found.flags} | (
             {"may_pass_limit": self._may_pass(limit) * 1} if limit else {}
         )
-        own = {label(name, table.units[name]): table.standard_cells(name) for name in table.columns}
-        taken = {name.split(" (")[0] for name in added}
-        return to_csv(
-            {
-                f"recorded {name}" if name.split(" (")[0] in taken else name: cells
-                for name, cells in own.items()
-            }
-            | added
-        )
+        own, taken = dict[str, Any](), {name.split(" (")[0] for name in added}
+        for name in table.columns:
+            free = name
+            while free in taken or (free != name and free in table.columns):
+                free = f"recorded {free}"
+            own[label(free, table.units[name])] = table.standard_cells(name)
+        return to_csv(own | added)
 
     def to_json(self) -> str:
         found = self.found

@@ -33,6 +33,8 @@ class Scan:
 
     def read_mask(self, path: Path) -> Array:
         """The triangles that a file lists by their numbers, from 0."""
+        if path.is_file() and not path.read_bytes().strip():
+            return np.zeros(len(self.sources), dtype=bool)
         table = read_table(path, ["triangle"], any_header=True)
         if len(table.columns) > 1:
             raise InputError(

@@ -48,9 +48,8 @@ def labelled_cases(folder: Path, units: str, inputs: str) -> list[Case]:
     """Each scan has a mask of its name, ending in .txt. That of a healthy one is empty."""
     cases = []
     for path in sorted(p for p in folder.glob("*") if p.suffix.lower() in SUFFIXES):
-        scan, mask = read_scan(path, units), path.with_suffix(".txt")
-        healthy = mask.is_file() and not mask.read_bytes().strip()
-        labels = np.zeros(len(scan.sources), dtype=bool) if healthy else scan.read_mask(mask)
+        scan = read_scan(path, units)
+        labels = scan.read_mask(path.with_suffix(".txt"))
         surface = simplified(scan.surface)
         cases.append(
             (

@@ -1,6 +1,8 @@
 """From a scan's file to its wounds, their fillers, and the files that show them."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -66,10 +68,11 @@ class Findings:
 
     def save(self, folder: File) -> None:
         """Write FILES. Without a wound there is no filler, and an earlier one is removed."""
-        (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
+        refuse_others_files(folder := Path(folder))
+        folder.mkdir(parents=True, exist_ok=True)
         filler, healed, labelled, mask, picture, summary = (folder / name for name in FILES)
-        for stale in (filler, summary):
-            stale.unlink(missing_ok=True)
+        write_whole(summary, to_json(self.summary, indent=1))
+        filler.unlink(missing_ok=True)
         if self.fillers:
             trimesh.util.concatenate([part.solid() for part in self.fillers]).export(filler)
         surface, wounded = self.scan.surface, self.wounded
@@ -81,8 +84,17 @@ class Findings:
         write_whole(
             mask, "".join(f"{number}\n" for number in self.scan.sources[wounded] if number >= 0)
         )
-        write_whole(summary, to_json(self.summary, indent=1))
         self.plot().savefig(picture, dpi=130)
+
+
+def refuse_others_files(folder: Path) -> None:
+    """Only the files of an earlier examination may be replaced."""
+    with suppress(OSError, ValueError, TypeError):
+        if set(json.loads((folder / "summary.json").read_bytes())) == {"wounds", "unsure"}:
+            return
+    for path in (folder / name for name in FILES):
+        if path.exists():
+            raise InputError(f"this would overwrite {path}. Choose another folder with -o.")
 
 
 def examine(

@@ -174,3 +174,10 @@ def test_a_saved_calibration_gives_the_same_intervals(method):
         forceps.load("prong.json").estimate([1, 0, 0.2]).upper.tolist()
         == calibration.estimate([1, 0, 0.2]).upper.tolist()
     )
+
+
+def test_a_reading_with_no_solution_leaves_the_others_alone():
+    calibration = forceps.fit(simulator.calibration_loads(np.random.default_rng(0)), degree=2)
+    alone, both = (calibration.estimate([[1.2, 0, 0.06], *more]) for more in ([], [[9999, 0, 0]]))
+    assert both.flags.tolist() == ["", "outside range"]
+    assert both.lower[0] == pytest.approx(alone.lower[0])

@@ -54,3 +54,9 @@ def test_format_1_still_gives_its_forces(write):
 def test_a_file_that_cannot_be_trusted_is_refused(write, old, new, cause):
     with pytest.raises(InputError, match=cause):
         forceps.load(write("other.json", STORED.read_text().replace(old, new)))
+
+
+def test_a_recordings_columns_survive_whatever_their_names(write):
+    table = write("own.csv", "v,flag,recorded flag\n1.2,first,second\n")
+    written = pd.read_csv(io.StringIO(Recording.read(table, forceps.load(STORED)).to_csv()))
+    assert {"first", "second"} <= set(written.iloc[0])

@@ -123,6 +123,14 @@ def test_two_electrodes_shield_each_other_together_but_not_in_turn(quick):
     assert abs(in_turn["energy_imbalance"]) < 0.01
 
 
+@pytest.fixture(scope="module")
+def usual_mesh():
+    """Two coarse meshes of one anatomy differ by more than the grids do."""
+    electrode = {"middle": TUMOUR["centre"], "direction": [0, 0, -1]}
+    model = sutura.model("ablation3d", duration=300, electrodes=electrode)
+    return model, model(tumours=TUMOUR, vessels=VESSEL)
+
+
 def label_map(name, steps, turn, unit="mm"):
     affine = np.eye(4)
     affine[:3, :3] = Rotation.from_rotvec(turn).as_matrix() * steps
@@ -147,9 +155,9 @@ def label_map(name, steps, turn, unit="mm"):
     ("steps", "turn", "unit"),
     [([-1, 1, 1], [0, 0, 0], "meter"), ([0.8, -0.8, 2], [0.3, 0.5, -0.2], "mm")],
 )
-def test_any_grid_gives_the_answer_of_the_shapes(quick, by_shapes, steps, turn, unit):
-    electrode = {"middle": TUMOUR["centre"], "direction": [0, 0, -1]}
-    result = quick(electrodes=electrode, **label_map("labels.nii.gz", steps, turn, unit))
+def test_any_grid_gives_the_answer_of_the_shapes(usual_mesh, steps, turn, unit):
+    model, by_shapes = usual_mesh
+    result = model(**label_map("labels.nii.gz", steps, turn, unit))
     for name in ("volume", "coverage", "margin_coverage", "healthy_volume"):
         assert result[name] == pytest.approx(by_shapes[name], rel=0.03)
     assert result["smallest_margin"] == pytest.approx(by_shapes["smallest_margin"], abs=0.6)

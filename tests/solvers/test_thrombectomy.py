@@ -54,9 +54,10 @@ def test_the_usual_clot_comes_out_near_equilibrium(usual):
     assert np.hypot(x, y)[8:] + radius[8:] + 0.1 == pytest.approx(3.25 / 2, abs=0.06)
 
 
-def test_half_the_loading_rate_hardly_changes_the_hot_spot(model, usual):
-    """The ten worst cells need the default mesh, on which the benchmark checks them."""
-    assert change(model(loading_rate=0.5), usual, "hotspot_curve") < 0.02
+def test_half_the_loading_rate_hardly_changes_the_hot_spot():
+    """On the default mesh: the coarse one changes by 2.2%."""
+    model = sutura.model("thrombectomy", clot_length=10)
+    assert change(model(loading_rate=0.5), model(), "hotspot_curve") < 0.02
 
 
 def test_without_friction_on_the_stent_the_clot_is_lost(model):

@@ -140,3 +140,13 @@ def test_an_exported_design_names_its_units(write, command):
     study = write("s.toml", 'inputs.load.uniform = ["1000 N", "2 kN"]\nsampling.runs = 4')
     design = pd.read_csv(io.StringIO(command("design", study).stdout))
     assert sorted(design["load (N)"] // 250) == [4, 5, 6, 7]
+
+
+def test_a_field_on_a_wire_in_space_gets_its_report_and_explorer():
+    points = np.arange(9.0).reshape(3, 3) ** 2
+    for run, load in enumerate(LOAD):
+        meshio.Mesh(points, [("line3", [[0, 2, 1]])], {"sag": load * points[:, 0]}).write(
+            f"{run}.vtu"
+        )
+    study = analyse(TABLE.assign(sag=[f"{run}.vtu" for run in range(30)]), outputs=["sag"])
+    assert '"kind": "chart"' in (study.folder / "explorer.html").read_text()

@@ -49,7 +49,7 @@ def test_patterns_and_sizes_that_remesh_can_be_swept():
     runs = study.runs.set_index(["pattern", "burow_height"])
     assert list(runs.strain_energy[:, 20]) == pytest.approx([2.373, 0.612], rel=0.01)
     assert len({len(strain) for strain in runs.strain}) == 4
-    assert study.result(3).plot().axes[0].get_title() == "Rotation flap, closed"
+    assert study.result(3).plot().axes[0].get_title() == "Rotation, closed"
 
 
 def test_more_runs_and_new_analyses_reuse_what_is_there(beam, calls):

@@ -1,9 +1,11 @@
 import os
 import signal
+import sqlite3
 import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -60,6 +62,12 @@ def recorded():
     return {run: study.result(run).seconds for run in study.table().run}
 
 
+def runs_made():
+    """Quick, so that a signal follows the first new run closely."""
+    with closing(sqlite3.connect("out/ledger.sqlite")) as ledger:
+        return ledger.execute("SELECT count(*) FROM runs").fetchone()[0]
+
+
 def alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
     return state.strip()[:1] not in ("", "Z")
@@ -73,7 +81,7 @@ def test_workers_and_ranks_give_the_same_table(write, command, one_worker, ranks
 
 
 def test_a_study_killed_five_times_loses_and_repeats_nothing(write, command, tmp_path, one_worker):
-    line = ["study", write("flaps.toml", FLAPS), "-o", "out"]
+    line = ["study", write("flaps.toml", FLAPS), "-o", "out", "-j", "2"]
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
     cache = tmp_path / "cache/fenics/sutura"
 
@@ -85,7 +93,7 @@ def test_a_study_killed_five_times_loses_and_repeats_nothing(write, command, tmp
         process = subprocess.Popen(
             ["sutura", *line], env=environment, stderr=subprocess.PIPE, text=True
         )
-        wait_for((lambda kept=kept: len(recorded()) > len(kept)) if cache.exists() else compiling)
+        wait_for((lambda kept=kept: runs_made() > len(kept)) if cache.exists() else compiling)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate(timeout=20)[1]
         assert process.returncode == (-stop if stop == signal.SIGKILL else 128 + stop)

@@ -85,5 +85,5 @@ def test_a_feature_is_arithmetic():
     "text", ["open('x', 'w')", "k.real", "[k]", "'k'", "q", "log(k, k)", "k +"]
 )
 def test_a_feature_can_be_nothing_else(text):
-    with pytest.raises(InputError, match="feature"):
+    with pytest.raises(InputError, match=r"not arithmetic|not an expression|unknown name"):
         evaluate(text, {"k": 1})

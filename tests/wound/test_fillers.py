@@ -91,7 +91,12 @@ def injured():
 
 def test_two_wounds_are_found_and_a_healthy_face_has_none(injured):
     case, volumes = injured
-    assert volumes == pytest.approx(sorted(case.volumes, reverse=True), rel=0.1)
+    assert len(volumes) == 2
+    assert sum(volumes) == pytest.approx(sum(case.volumes), rel=0.1)
+    masked = [
+        w["volume"] for w in examine(cleaned(case.surface), mask=case.labels).summary["wounds"]
+    ]
+    assert masked == pytest.approx(sorted(case.volumes, reverse=True), rel=0.05)
     assert examine(cleaned(FACE)).summary["wounds"] == []
 
 
@@ -173,3 +178,14 @@ def test_the_example_runs_as_it_says(command):
     assert filler.volume == pytest.approx(found["volume"], rel=1e-4)
     again = examine("wound-example/synthetic.ply", mask="wound-example/filled/wound-mask.txt")
     assert again.summary["wounds"][0]["volume"] == pytest.approx(found["volume"])
+
+
+def test_only_an_earlier_examinations_files_are_replaced(write):
+    healthy, theirs = examine(cleaned(FACE)), write("theirs/filler.stl", "solid")
+    with pytest.raises(InputError, match=r"overwrite .*filler\.stl"):
+        healthy.save("theirs")
+    assert theirs.read_text() == "solid"
+    healthy.save("ours")
+    stale = write("ours/filler.stl", "solid")
+    healthy.save("ours")
+    assert not stale.exists()

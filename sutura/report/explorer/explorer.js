@@ -24,9 +24,12 @@ function addSlider(parent, { name, unit, range: [low, high], start, whole }) {
   const label = unit ? `${name} (${unit})` : name, steps = whole ? high - low : 200;
   const box = add(add(parent, "label", { textContent: label }), "input", { type: "number", step: "any" });
   const slider = add(parent, "input", { type: "range", max: steps, ariaLabel: label });
+  const [to, from] = !whole && low > 0 && high > 100 * low ? [Math.log, Math.exp] : [Number, Number];
+  const step = (to(high) - to(low)) / steps;
+  box.disabled = slider.disabled = low === high;
   const show = (value) => {
     box.value = short(value, 6);
-    slider.value = (steps * (value - low)) / (high - low);
+    slider.value = (to(value) - to(low)) / step;
     slider.ariaValueText = `${short(value)} ${unit}`;
   };
   const set = (wanted) => {
@@ -34,7 +37,7 @@ function addSlider(parent, { name, unit, range: [low, high], start, whole }) {
     show(value);
     change(name, value);
   };
-  slider.oninput = () => set(low + ((high - low) * slider.valueAsNumber) / steps);
+  slider.oninput = () => set(from(to(low) + step * slider.valueAsNumber));
   box.onchange = () => set(box.value === "" ? inputs.get(name) : box.valueAsNumber);
   show(start);
 }

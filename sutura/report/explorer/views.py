@@ -62,7 +62,7 @@ def _surface(
         about = {"axes": list(map(str, domain.get("axis_labels", "xy"))), "moves": True}
         if "view" in domain:
             about["box"] = np.asarray(domain["view"], dtype=float).tolist()
-    elif output.kind == "field" and domain["points"].shape[1] == 3 and cell_type(domain) != "line":
+    elif output.kind == "field" and domain["points"].shape[1] == 3 and _has_faces(domain):
         nodes, points, triangles = _outside(domain)
         about = {"note": "The outside, seen obliquely."}
     else:
@@ -71,6 +71,10 @@ def _surface(
     index = "i2" if len(points) < 2**15 else "i4"
     mesh = {"points": packed(points, "f4"), "triangles": packed(triangles, index), "box": box}
     return nodes, mesh | about
+
+
+def _has_faces(domain: Domain) -> bool:
+    return cell_type(domain).startswith(("triangle", "quad", "tetra", "hexa", "wedge", "pyramid"))
 
 
 def _middle_slice(affine: Array, shape: tuple[int, ...]) -> tuple[Array, Array, Array]:
