@@ -66,7 +66,7 @@ def _outlined(scan: Surface, piece: Array, chances: Array) -> Candidate:
     if not region.any():
         return Candidate(region, 0, 0, 0)
     if np.median(scan.areas[scan.touching(region)]) < _FINE:
-        region = _by_depth(scan, region)
+        region = _by_depth(scan, region, chances)
     else:
         region = _with_sunken_rim(scan, region, chances)
     depths = depths_below(scan, healed(scan, region))
@@ -83,10 +83,17 @@ def _with_sunken_rim(scan: Surface, region: Array, chances: Array) -> Array:
     return closed_up(scan, region | (wider & sunken))
 
 
-def _by_depth(scan: Surface, region: Array) -> Array:
-    """Heal a little more than the region, and keep what then lies deeper than the scan's noise."""
-    for _ in range(2):
-        wider = scan.grown(region, 2) & ~scan.boundary
-        pieces = scan.pieces(depths_below(scan, healed(scan, wider)) > 0.25)
+def _by_depth(scan: Surface, region: Array, chances: Array) -> Array:
+    """Heal more than the region, and keep what then lies deeper than the scan's noise.
+
+    A missed lobe drags the lid down beside it, so it takes several rounds to bring in. The network
+    must see some sign of it, or the region would spread along a natural fold.
+    """
+    for attempt in range(6):
+        depths = depths_below(scan, healed(scan, scan.grown(region, 4) & ~scan.boundary))
+        pieces = scan.pieces((depths > 0.25) & (region | (chances > _FAINT)))
+        before = scan.masses @ region
         region = closed_up(scan, scan.region_of(pieces[0])) if pieces else region
+        if attempt and scan.masses @ region < 1.005 * before:
+            break
     return closed_up(scan, scan.grown(region, 0.5))
