@@ -66,7 +66,7 @@ def read_tests(path: Path, stress: str) -> Tests:
     biaxial = any(name.endswith("_y") for name in set(_NAMES) & set(table.columns))
     points = pd.DataFrame(index=table.rows)
     for axis in "xy" if biaxial else "x":
-        suffix = f"_{axis}" if biaxial or "stress" not in table.columns else ""
+        suffix = f"_{axis}" if biaxial or "stress_x" in table.columns else ""
         points[axis], points[f"stress_{axis}"] = _stretches(table, suffix), _stresses(table, suffix)
     points["angle"] = (
         table.values(Parameter("angle", unit="degree")) if "angle" in table.columns else 0.0
