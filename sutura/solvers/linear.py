@@ -107,16 +107,14 @@ class TiedSystem(ABC):
         fem.assemble_matrix(self._local, self.form)
 
     def multiply(self, nodal: Array) -> Array:
-        """K times a nodal vector or columns of them, with K as last assembled."""
-        product = np.zeros(nodal.shape)
+        """K times a nodal vector, with K as last assembled."""
+        product = np.zeros(len(nodal))
         local = self._local.to_scipy(ghosted=True)
-        mine = np.zeros((local.shape[1], *nodal.shape[1:]))
+        mine = np.zeros(local.shape[1])
         mine[: len(self.space.dofs)] = nodal[self.space.dofs]
         product[self.space.dofs] = local @ mine
         self.space.total(product)
-        np.add.at(
-            product, self._links, np.einsum("kij,kj...->ki...", self._blocks, nodal[self._links])
-        )
+        np.add.at(product, self._links, np.einsum("kij,kj->ki", self._blocks, nodal[self._links]))
         return product
 
     def typical_stiffness(self) -> float:

@@ -83,12 +83,12 @@ def _line_search(
     """
     for length in 0.5 ** np.arange(20):
         moved = q + length * step
-        trial = potential.energy(moved)
-        if trial <= energy + 1e-6 * _size(energy):
+        if decrement < 1e-6 * _size(energy):
             gradient = potential.gradient(moved)
-            hidden = decrement < 1e-6 * _size(energy) and gradient @ step < 0.99 * decrement
-            if hidden or trial <= energy - 1e-4 * length * decrement:
-                return moved, trial, gradient
+            if abs(slope := gradient @ step) < 0.99 * decrement:
+                return moved, energy + length * (slope - decrement) / 2, gradient
+        if (trial := potential.energy(moved)) <= energy - 1e-4 * length * decrement:
+            return moved, trial, potential.gradient(moved)
     return None
 
 

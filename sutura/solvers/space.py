@@ -75,6 +75,13 @@ class Space:
     def assign(self, function: fem.Function, values: Array) -> None:
         function.x.array[:] = values[self.dofs]
 
+    def by_cell(self) -> fem.Function:
+        """A function with one value in each cell, to `fill`."""
+        return fem.Function(fem.functionspace(self.mesh, ("DG", 0)))
+
+    def fill(self, function: fem.Function, values: Array | float) -> None:
+        function.x.array[:] = np.broadcast_to(values, len(self.whole.cells))[self.cells]
+
     def integrate(self, form: fem.Form) -> float:
         return float(self.total(np.array([fem.assemble_scalar(form)]))[0])
 

@@ -33,8 +33,8 @@ def _integral(space: Space, gradients: Any = 0, values: Any = 0) -> ufl.Form:
     if space.mesh.geometry.dim == 2:
         radius = ufl.SpatialCoordinate(space.mesh)[0]
         if space.degree == 1:  # That of a cell's middle, or nodes on the axis would have no mass
-            radius = _by_cell(space)
-            _fill(radius, space, space.whole.points[space.whole.cells, 0].mean(axis=1))
+            radius = space.by_cell()
+            space.fill(radius, space.whole.points[space.whole.cells, 0].mean(axis=1))
         weight *= 2 * math.pi * radius
     if space.degree > 1:
         return weight * (gradients + values) * ufl.dx(space.mesh, degree=5)
@@ -44,14 +44,6 @@ def _integral(space: Space, gradients: Any = 0, values: Any = 0) -> ufl.Form:
 
 def _grad(function: Any) -> Any:
     return ufl.grad(function) / MM
-
-
-def _by_cell(space: Space) -> fem.Function:
-    return fem.Function(fem.functionspace(space.mesh, ("DG", 0)))
-
-
-def _fill(function: fem.Function, space: Space, values: Array | float) -> None:
-    function.x.array[:] = np.broadcast_to(values, len(space.whole.cells))[space.cells]
 
 
 def _holding(space: Space, form: fem.Form, held: Array, links: Array | None = None) -> TiedSystem:
@@ -74,7 +66,7 @@ class Potential:
 
     def __init__(self, site: Site) -> None:
         self.site, space = site, site.space
-        self._conductivity, self._share = _by_cell(space), _by_cell(space)
+        self._conductivity, self._share = space.by_cell(), space.by_cell()
         self._phi, self._resistance = fem.Function(space.V), fem.Function(space.V)
         u, v = ufl.TrialFunction(space.V), ufl.TestFunction(space.V)
         # Current crosses a dry layer, so it is the resistances that average within a cell.
@@ -87,8 +79,8 @@ class Potential:
 
     def set_tissue(self, values: Values, makeup: Makeup) -> None:
         name, space = "electrical_conductivity", self.site.space
-        _fill(self._conductivity, space, makeup.properties.get(name, values[name]))
-        _fill(self._share, space, makeup.share)
+        space.fill(self._conductivity, makeup.properties.get(name, values[name]))
+        space.fill(self._share, makeup.share)
         self.values[:] = 0
 
     def solve(self, firing: Array, resistance: Array | None) -> tuple[Array, float]:
@@ -115,10 +107,10 @@ class Bioheat:
     def __init__(self, site: Site) -> None:
         self.space = space = site.space
         self._coefficients = {
-            f.name: _by_cell(space) if f.name in _BY_CELL else fem.Constant(space.mesh, 1.0)
+            f.name: space.by_cell() if f.name in _BY_CELL else fem.Constant(space.mesh, 1.0)
             for f in dataclasses.fields(Tissue)
         }
-        tissue, share = Tissue(**self._coefficients), _by_cell(space)
+        tissue, share = Tissue(**self._coefficients), space.by_cell()
         self._state = T, rate, log_stasis = [fem.Function(space.V) for _ in range(3)]
         self._share, self._lead = share, fem.Constant(space.mesh, 1.0)
         change, v = ufl.TrialFunction(space.V), ufl.TestFunction(space.V)
@@ -146,10 +138,10 @@ class Bioheat:
     def set_tissue(self, values: Values, makeup: Makeup) -> None:
         for name, coefficient in self._coefficients.items():
             if name in _BY_CELL:
-                _fill(coefficient, self.space, makeup.properties.get(name, values[name]))
+                self.space.fill(coefficient, makeup.properties.get(name, values[name]))
             else:
                 coefficient.value = values[name]
-        _fill(self._share, self.space, np.maximum(makeup.share, _GHOST))
+        self.space.fill(self._share, np.maximum(makeup.share, _GHOST))
         self.walls, self._blood = makeup.walls, values["body_temperature"]
 
     def linearise(

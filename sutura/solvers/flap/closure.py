@@ -6,7 +6,6 @@ from sutura.errors import RunFailed
 from sutura.model import Array
 from sutura.solvers.flap.membrane import UNCAPPED, Membrane
 from sutura.solvers.flap.stitches import CONTACTS
-from sutura.solvers.flap.subspace import Subspace
 from sutura.solvers.newton import minimise
 
 _ON_THE_WAY, _FINAL = 1e-2, 1e-17  # Newton tolerances
@@ -33,12 +32,8 @@ def close_gradually(membrane: Membrane, q: Array, first_step: float = 0.1) -> Ar
             if step < _SMALLEST_STEP:
                 break
         elif membrane.closure < 1:
-            q, reached, step, rate = (
-                found,
-                membrane.closure,
-                1.5 * step,
-                membrane.closure_rate(found),
-            )
+            q, reached, step = found, membrane.closure, 1.5 * step
+            rate = membrane.closure_rate(q)
         elif (closed := _settle(membrane, found)) is not None:
             return closed
         else:
@@ -46,15 +41,11 @@ def close_gradually(membrane: Membrane, q: Array, first_step: float = 0.1) -> Ar
     raise _failure(reached, "beyond that, Newton's method finds no stable equilibrium")
 
 
-def close_like(membrane: Membrane, solved: Array) -> Array | None:
-    """Start from the best blend of states that closed the same pattern in other materials."""
+def close_from(membrane: Membrane, starts: list[Array]) -> Array | None:
+    """From whichever guess at the closed state has the least energy."""
     membrane.cap.value, membrane.closure = _CAPS[0], 1.0
     _set_contact(membrane, CONTACTS[1])
-    start = min(solved[-6:], key=membrane.energy)
-    blends = Subspace(membrane, start, solved)
-    if blends.size and (best := minimise(blends, np.zeros(blends.size), 1e-3, 10)) is not None:
-        start = blends.state(best)
-    return _settle(membrane, start)
+    return _settle(membrane, min(starts, key=membrane.energy)) if starts else None
 
 
 def _settle(membrane: Membrane, q: Array) -> Array | None:

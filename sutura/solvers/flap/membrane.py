@@ -45,14 +45,9 @@ class Membrane:
             field.name: fem.Constant(space.mesh, 1.0) for field in dataclasses.fields(material)
         }
         self.material = material(**self._constants)
-        self.cap, self.resting = (
-            fem.Constant(space.mesh, UNCAPPED),
-            fem.Constant(space.mesh, np.eye(2)),
-        )
-        self.u, self.tether = (
-            fem.Function(space.V),
-            fem.Function(fem.functionspace(space.mesh, ("DG", 0))),
-        )
+        self.cap = fem.Constant(space.mesh, UNCAPPED)
+        self.resting = fem.Constant(space.mesh, np.eye(2))
+        self.u, self.tether = fem.Function(space.V), space.by_cell()
         self.F = (ufl.Identity(2) + ufl.grad(self.u)) * self.resting
 
         dx = ufl.dx(space.mesh, degree=2)
@@ -100,12 +95,9 @@ class Membrane:
             forces += self.stitches.gradient(u, self.closure)
         return self.system.reduce(forces)
 
-    def assemble_hessian(self, q: Array) -> None:
+    def factorise_hessian(self, q: Array) -> float:
         u = self.deform(q)
         self.system.assemble(self.stitches.hessian(u, self.closure) if self.stitches else None)
-
-    def factorise_hessian(self, q: Array) -> float:
-        self.assemble_hessian(q)
         for shift in (0, 1e-4, 1e-3, 1e-2, 1e-1, 1, 10):
             if self.system.factorise(shift):
                 return shift

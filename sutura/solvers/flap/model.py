@@ -22,6 +22,7 @@ from sutura.solvers.flap.declarations import (
     SURROUNDINGS,
     SUTURING,
 )
+from sutura.surrogates.features import features_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -139,7 +140,9 @@ class Flap(FiniteElementModel):
 
         law = TwoFibreFamilies if values.get("second_k1") else GasserOgdenHolzapfel
         skin = on_first_rank(comm, lambda: layout.skin_of(values))
-        return FlapSolver(skin, self.material or law, values, comm)
+        varied = {name: self.parameters[name] for name in self.differentiable}
+        features = features_for(self.outputs["displacement"], varied, {}, ())
+        return FlapSolver(skin, self.material or law, features, values, comm)
 
     def derivatives(self, values: Values, names: Sequence[str]) -> Mapping[str, Array]:
         for name in set(names) - set(self.differentiable):

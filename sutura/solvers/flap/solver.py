@@ -1,6 +1,5 @@
 """One meshed pattern, closed for one material after another."""
 
-from collections import deque
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -14,17 +13,23 @@ from sutura.geometry.sutures import placing_order, tie
 from sutura.model import Array, History, Solution
 from sutura.parameters import Values
 from sutura.solvers.flap import surroundings
-from sutura.solvers.flap.closure import close_gradually, close_like
+from sutura.solvers.flap.closure import close_from, close_gradually
 from sutura.solvers.flap.layout import domain_of, stitching_of
 from sutura.solvers.flap.measures import Measures
 from sutura.solvers.flap.membrane import UNCAPPED, Membrane
 from sutura.solvers.flap.stitches import Stitches
 from sutura.solvers.space import Space
+from sutura.solvers.flap.starts import Starts
+from sutura.surrogates.features import Features
 
 
 class FlapSolver:
-    def __init__(self, skin: Skin, material: Any, values: Values, comm: MPI.Comm) -> None:
-        self.skin, stitching = skin, stitching_of(values)
+    """The `features` say which earlier runs are like a new one."""
+
+    def __init__(
+        self, skin: Skin, material: Any, features: Features, values: Values, comm: MPI.Comm
+    ) -> None:
+        self.skin, self.features, stitching = skin, features, stitching_of(values)
         space = Space(skin, comm, components=2)
         tied = skin.pairs if values["suturing"] == "continuous" else skin.pairs[:0]
         ties = tie(skin.points, tied, surroundings.held_nodes(skin, values["free_rim"]))
@@ -34,7 +39,7 @@ class FlapSolver:
         self.domain = domain_of(skin, values)
         if comm.size > 1:
             self.domain["partition"] = space.partition()
-        self._solved: deque[Array] = deque(maxlen=24)
+        self._starts = Starts(self.membrane.system.size)
         self._last: Values | None = None
 
     def __call__(self, values: Values) -> Solution:
@@ -46,11 +51,12 @@ class FlapSolver:
             if values["stitch_order"] != "together":
                 return self._stitch_by_stitch(self.stitches, values, rest)
             self.stitches.place(range(sum(self.stitches.counts)), 0 * self.skin.points)
-        q = close_like(self.membrane, np.array(self._solved)) if self._solved else None
+        (features,), _ = self.features(values)
+        q = close_from(self.membrane, self._starts.near(features))
         if q is None:
             q = close_gradually(self.membrane, rest)
-        self._solved.append(q)
-        self._last = dict(values)
+        self._starts.add(features, q)
+        self._last, self._state = dict(values), q
         return Solution(self.measure(q, values), self.domain)
 
     def derivatives(self, values: Values, steps: Mapping[str, float]) -> dict[str, Array]:
@@ -59,7 +65,7 @@ class FlapSolver:
             raise InputError('derivatives need stitch_order = "together".')
         if values != self._last:
             self(values)
-        membrane, q = self.membrane, self._solved[-1]
+        membrane, q = self.membrane, self._state
         membrane.factorise_hessian(q)
         balance, here = membrane.gradient(q), self.measure(q, values)
         quotients = []
@@ -75,12 +81,11 @@ class FlapSolver:
         membrane, space = self.membrane, self.membrane.space
         membrane.set_material(values)
         membrane.resting.value = surroundings.resting_stretch(values)
-        membrane.tether.x.array[:] = 0
+        space.fill(membrane.tether, 0)
         if values["tethering"]:
             share = surroundings.tethered_share(self.skin, self._distances, values["undermining"])
-            membrane.tether.x.array[:] = (values["tethering"] / values["thickness"] * share)[
-                space.cells
-            ]
+            stiffness = values["tethering"] / values["thickness"]
+            space.fill(membrane.tether, stiffness * share)
         cap, membrane.cap.value = float(membrane.cap.value), UNCAPPED
         space.assign(membrane.u, np.zeros(space.size))
         membrane.lasting, membrane.fading = np.zeros(space.size), membrane.skin_forces()
