@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -39,9 +39,8 @@ class Tube:
 
     def __call__(self, points: Array) -> Array:
         segments = pairwise([self.path[0], *self.path])
-        return (
-            np.min([distance_to_segment(points, a, b) for a, b in segments], axis=0) - self.radius
-        )
+        distances = (distance_to_segment(points, a, b) for a, b in segments)
+        return reduce(np.minimum, distances) - self.radius
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ def pack_arrays(arrays: Mapping[str, Array]) -> bytes:
     return buffer.getvalue()
 
 
-def unpack_arrays(packed: bytes) -> dict[str, Array]:
+def unpack_arrays(packed: bytes, only: str | None = None) -> dict[str, Array]:
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
-        return {str(name): archive[f"arr_{i}"] for i, name in enumerate(archive["names"])}
+        names = enumerate(archive["names"].tolist())
+        return {name: archive[f"arr_{i}"] for i, name in names if only in (None, name)}

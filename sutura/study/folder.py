@@ -98,8 +98,7 @@ class Study:
 
     def result(self, run: int) -> Result:
         """One run, by its number in the `run` column, to plot or save."""
-        design = self._ledger.design()
-        key = design[run][0] if 0 <= run < len(design) else ""
+        key = self._ledger.key_of(int(run))
         found = self._ledger.runs([key]).get(key)
         if found is None or found.status != "done":
             raise InputError(f"run {run} has no result: {found.reason if found else 'not made.'}")

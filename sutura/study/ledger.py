@@ -98,13 +98,13 @@ class Ledger:
                     found[key] = Run(key, status, reason, seconds, *numbers, layout)
         return found
 
-    def outputs(self, runs: Iterable[Run]) -> Iterator[dict[str, Any]]:
-        """All the outputs of each run, one run at a time."""
+    def outputs(self, runs: Iterable[Run], only: str | None = None) -> Iterator[dict[str, Any]]:
+        """The numbers of each run, one run at a time, with all its arrays or `only` one."""
         with self._connect() as db:
             db.execute("BEGIN")
             for run in runs:
                 (blob,) = db.execute("SELECT arrays FROM runs WHERE key = ?", (run.key,)).fetchone()
-                yield run.scalars | (unpack_arrays(blob) if blob else {})
+                yield run.scalars | (unpack_arrays(blob, only) if blob else {})
 
     def _layout(self, digest: str | None) -> tuple[Mapping[str, Output], Domain]:
         with self._connect() as db:
@@ -133,6 +133,12 @@ class Ledger:
         with self._connect() as db:
             rows = db.execute("SELECT key, role, labels FROM design ORDER BY position")
             return [(key, role, json.loads(labels)) for key, role, labels in rows]
+
+    def key_of(self, number: int) -> str:
+        """Of a run in the design, counted from 0. Empty if there is none."""
+        with self._connect() as db:
+            row = db.execute("SELECT key FROM design WHERE position = ?", (number + 1,)).fetchone()
+        return row[0] if row else ""
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

@@ -22,7 +22,7 @@ def stack(
     if output.kind == "scalar" and all(name in run.scalars for run in runs):
         return np.array([run.scalars[name] for run in runs])
     stacked, morph = None, None
-    for index, (run, values) in enumerate(zip(runs, ledger.outputs(runs), strict=True)):
+    for index, (run, values) in enumerate(zip(runs, ledger.outputs(runs, name), strict=True)):
         outputs, domain = ledger.layout(run.layout)
         if name != POINTS and (name not in outputs or outputs[name].kind != output.kind):
             raise Incomparable(f"{name} is missing from some runs, or of another kind in them.")

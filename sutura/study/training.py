@@ -119,7 +119,7 @@ class Trainer:
         columns, fixed = columns_of(self.plan, runs), self.surrogate.fixed
         X, scale = emulator.features({**fixed, **columns})
         stored = derivatives_of(emulator.output.name)
-        rates = np.array([values[stored] for values in self.ledger.outputs(runs)])
+        rates = np.array([values[stored] for values in self.ledger.outputs(runs, stored)])
         dX, dY = [], rates.reshape(len(runs), len(columns), -1)
         for index, (key, column) in enumerate(columns.items()):
             steps = np.array([self.plan.model.parameter(key).nudge(value) for value in column])

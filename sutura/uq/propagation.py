@@ -2,19 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
 
 from sutura.errors import RunFailed
-from sutura.model import Array, Model, Output
+from sutura.model import Array, Columns, Model, Output
 from sutura.surrogates.model import Surrogate
 from sutura.uq.distributions import Distribution
 from sutura.uq.inputs import as_inputs
 
 QUANTILES = (0.05, 0.5, 0.95)
 _MOST_VALUES = 2**24  # Samples × entries held at once
+
+
+@dataclass
+class _Doubt:
+    """A surrogate's sd at the samples. It costs the square of its runs, so waits until needed."""
+
+    surrogate: Surrogate
+    columns: Columns
+    output: str
+
+    @cached_property
+    def sd(self) -> Array:
+        return self.surrogate.batch_with_sd(self.columns, self.output)[1]
 
 
 @dataclass(frozen=True)
@@ -24,7 +38,7 @@ class Spread:
     Attributes:
         sampling_error: The standard error of the mean, where the mean comes from samples.
         samples: Equally likely values, from which to draw a density or find a probability.
-        doubt: The standard deviation of each sample, where a surrogate predicted it.
+        doubt: Where a surrogate predicted the samples, the standard deviation of each.
     """
 
     mean: Any
@@ -32,13 +46,13 @@ class Spread:
     quantiles: dict[float, Any]
     samples: Array
     sampling_error: Any = None
-    doubt: Array | None = None
+    doubt: _Doubt | None = None
 
     def probability_above(self, threshold: float) -> Any:
         """A surrogate's own error counts: it smooths away scatter that would pass the threshold."""
         if self.doubt is None:
             return (self.samples > threshold).mean(axis=0)
-        return ndtr((self.samples - threshold) / np.maximum(self.doubt, 1e-150)).mean(axis=0)
+        return ndtr((self.samples - threshold) / np.maximum(self.doubt.sd, 1e-150)).mean(axis=0)
 
 
 def affordable(samples: int, entries: int) -> int:
@@ -71,10 +85,8 @@ def monte_carlo(
         if kept.sum() < 2:
             raise RunFailed(f"{output} supposes that {event} is 1, which it hardly ever is.")
         columns = {name: column[kept] for name, column in columns.items()}
-    if isinstance(model, Surrogate):
-        values, doubt = model.batch_with_sd(columns, output)
-    else:
-        values, doubt = model.batch(columns, output), None
+    values = model.batch(columns, output)
+    doubt = _Doubt(model, columns, output) if isinstance(model, Surrogate) else None
     sd = values.std(axis=0, ddof=1)
     # The error of plain Monte Carlo, which that of a Sobol sequence seldom reaches.
     error = sd / np.sqrt(len(values))

@@ -1,20 +1,23 @@
 """Sobol indices: each input's share of an output's variance."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from sutura.errors import InputError, unknown
-from sutura.model import Array, Model
+from sutura.model import Array, Columns, Model
 from sutura.surrogates.model import Surrogate
+from sutura.uq.designs import sobol
 from sutura.uq.distributions import Distribution
 from sutura.uq.inputs import Inputs, as_inputs
 
 _MANY_ENTRIES = 20  # Past this, an output's indices are mapped without intervals or pairs.
-_DRAWS = 40
+_DRAWS, _RESAMPLES = 40, 50
+_BATCH = 2**20  # Input values, or output values, in hand at once
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,11 @@ def sobol_indices(
     samples: int = 8192,
     seed: int = 0,
 ) -> Indices:
-    """By Saltelli's design and estimators, in SALib. Correlated inputs count as one group.
+    """By Saltelli's design and SALib's estimators. Correlated inputs count as one group.
 
     Args:
         samples: Rounded up to a power of two. The model runs 2 × groups + 2 times as often.
     """
-    from SALib.analyze import sobol as analysis
-    from SALib.sample import sobol as saltelli
-
     inputs = as_inputs(inputs).within(model)
     group_of = group_names(inputs, groups or {})
     names = list(dict.fromkeys(group_of))
@@ -63,32 +63,29 @@ def sobol_indices(
         varies = (np.ptp(model.batch(inputs.sample(64), output), axis=0) > 0) * 1.0
         return Indices({names[0]: varies}, {names[0]: varies})
 
-    problem = {"num_vars": len(inputs), "names": list(inputs), "groups": group_of}
-    problem["bounds"] = [[0, 1]] * len(inputs)
-    # SALib takes a seed of 0 for none.
-    unit = saltelli.sample(problem, samples, calc_second_order=detailed, seed=seed + 1)
+    unit, members = sobol(2 * len(inputs), samples, seed), np.equal.outer(names, group_of)
+    design = _Saltelli(inputs, *np.split(unit, 2, axis=1), members, both_ways=bool(detailed))
     if not detailed:
-        first, total = _mapped(model, inputs, output, unit.reshape(samples, -1, len(inputs)))
+        first, total = _mapped(model, output, design, shape)
         return Indices(dict(zip(names, first, strict=True)), dict(zip(names, total, strict=True)))
 
-    values = model.batch(inputs.from_unit(unit), output).reshape(len(unit), -1)
-    pairs = list(itertools.combinations(range(len(names)), 2))
-    estimates, margins = np.zeros((2, 2 * len(names) + len(pairs), values.shape[1]))
-    varying = np.flatnonzero(_varies(values.std(axis=0), values.mean(axis=0)))
+    values = np.concatenate(list(design.evaluate(model, output, shape)))
+    values = values.reshape(samples, design.block, -1).transpose(2, 1, 0).copy()
+    count = len(names)
+    estimates, margins = np.zeros((2, 2 * count + math.comb(count, 2), len(values)))
+    varying = np.flatnonzero(_varies(values.std(axis=(1, 2)), values.mean(axis=(1, 2))))
+    resamples = np.random.default_rng(seed).integers(samples, size=(_RESAMPLES, samples))
     for entry in varying:
-        found = analysis.analyze(problem, values[:, entry], num_resamples=50, seed=seed + 1)
-        for into, end in ((estimates, ""), (margins, "_conf")):
-            second = [found["S2" + end][pair] for pair in pairs]
-            into[:, entry] = [*found["S1" + end], *found["ST" + end], *second]
+        estimates[:, entry] = _estimate(values[entry])
+        again = [_estimate(values[entry].take(rows, axis=1)) for rows in resamples]
+        margins[:, entry] = 1.96 * np.std(again, axis=0, ddof=1)
     if isinstance(model, Surrogate):
-        step = 2 * len(names) + 2
-        few = unit[: max(2000 // step, 16) * step]
-        draws = model.draws(inputs.from_unit(few), output, _DRAWS, seed)
+        few = min(max(2000 // design.block, 16), samples)
+        draws = model.draws(design.columns(slice(few)), output, _DRAWS, seed)
         unexplained = model.emulators[output].kriging.unexplained()
         for entry in varying:
-            paths = np.column_stack([values[: len(few), entry], draws[:, :, entry].T])
-            again = _estimate(paths, len(names), pairs)
-            doubt = np.sqrt(((again[:, 1:] - again[:, :1]) ** 2).mean(axis=1))
+            again = [_estimate(draw.reshape(few, -1).T) for draw in draws[:, :, entry]]
+            doubt = np.sqrt(((again - _estimate(values[entry, :, :few])) ** 2).mean(axis=0))
             # The draws trust the fitted length scales. What the surrogate fails to explain when
             # runs are left out may or may not belong to any one input.
             doubt = np.hypot(1.96 * doubt, unexplained[entry] / 2)
@@ -125,34 +122,66 @@ def _varies(sd: Array, mean: Array) -> Array:
     return sd > 1e-12 * np.abs(mean)
 
 
-def _estimate(paths: Array, count: int, pairs: list[tuple[int, int]]) -> Array:
-    """All indices of many functions at once, from a column of values for each."""
-    from SALib.analyze.sobol import first_order, second_order, total_order
+@dataclass(frozen=True)
+class _Saltelli:
+    """For each row of two samples A and B, a block of points in the unit cube.
 
-    blocks = (paths - paths.mean(axis=0)).reshape(-1, 2 * count + 2, paths.shape[1])
-    A, *mixed, B = blocks.transpose(1, 0, 2) / paths.std()
-    AB, BA = mixed[:count], mixed[count:]
-    return np.array(
-        [
-            *(first_order(A, ab, B) for ab in AB),
-            *(total_order(A, ab, B) for ab in AB),
-            *(second_order(A, AB[j], AB[k], BA[j], B) for j, k in pairs),
-        ]
-    )
+    A block is A; A with each group taken from B; if `both_ways`, B with each from A; and B.
+    SALib makes the same design, but whole and point by point, which is slow for many inputs.
+    """
+
+    inputs: Inputs
+    A: Array
+    B: Array
+    members: Array
+    both_ways: bool
+
+    @property
+    def block(self) -> int:
+        return 2 + len(self.members) * (1 + self.both_ways)
+
+    def columns(self, rows: slice) -> Columns:
+        none = np.zeros(len(self.inputs), dtype=bool)
+        from_B = np.vstack([none, self.members, *[~self.members] * self.both_ways, ~none])
+        points = np.where(from_B, self.B[rows, None], self.A[rows, None])
+        return self.inputs.from_unit(points.reshape(-1, len(self.inputs)))
+
+    def evaluate(self, model: Model, output: str, shape: tuple[int, ...]) -> Iterator[Array]:
+        """In batches, each of rows × block × the output's shape."""
+        rows = max(_BATCH // (self.block * max(len(self.inputs), math.prod(shape))), 64)
+        for start in range(0, len(self.A), rows):
+            values = model.batch(self.columns(slice(start, start + rows)), output)
+            yield values.reshape(-1, self.block, *shape)
 
 
-def _mapped(model: Model, inputs: Inputs, output: str, blocks: Array) -> tuple[Array, Array]:
+def _estimate(values: Array) -> Array:
+    """The first-order, total and second-order indices, from a column for each block."""
+    from SALib.analyze.sobol import first_order, total_order
+
+    values = (values - values.mean()) / (values.std() or 1)
+    A, B, (AB, BA) = values[0], values[-1], np.split(values[1:-1], 2)
+    if not (variance := values[[0, -1]].var()):  # A resample can miss a rare event.
+        return np.zeros(2 * len(AB) + math.comb(len(AB), 2))
+    first = np.array([first_order(A, ab, B) for ab in AB])
+    # SALib's second_order, for all pairs at once
+    second = (BA @ AB.T - A @ B) / (len(A) * variance) - first - first[:, None]
+    total = [total_order(A, ab, B) for ab in AB]
+    return np.concatenate([first, total, second[np.triu_indices(len(AB), 1)]])
+
+
+def _mapped(
+    model: Model, output: str, design: _Saltelli, shape: tuple[int, ...]
+) -> tuple[Array, Array]:
     """SALib's estimators for every entry of a field, summed in batches to spare memory."""
-    centre = model.batch(inputs.from_unit(blocks[:64, 0]), output).mean(axis=0)
-    first, total = np.zeros((2, blocks.shape[1] - 2, *centre.shape))
-    moments = np.zeros((2, *centre.shape))
-    for batch in np.array_split(blocks, max(1, len(blocks) // 64)):
-        values = model.batch(inputs.from_unit(batch.reshape(-1, len(inputs))), output) - centre
-        values = values.reshape(*batch.shape[:2], *centre.shape)
+    centre, count = model.batch(design.inputs.sample(64), output).mean(axis=0), len(design.A)
+    first, total = np.zeros((2, len(design.members), *shape))
+    moments = np.zeros((2, *shape))
+    for batch in design.evaluate(model, output, shape):
+        values = batch - centre
         change, ends = values[:, 1:-1] - values[:, :1], values[:, [0, -1]]
         first += (values[:, -1:] * change).sum(axis=0)
         total += (change**2).sum(axis=0) / 2
         moments += ends.mean(axis=1).sum(axis=0), (ends**2).mean(axis=1).sum(axis=0)
-    variance = np.maximum(moments[1] - moments[0] ** 2 / len(blocks), 0)
-    variance = np.where(_varies(np.sqrt(variance / len(blocks)), centre), variance, np.inf)
+    variance = np.maximum(moments[1] - moments[0] ** 2 / count, 0)
+    variance = np.where(_varies(np.sqrt(variance / count), centre), variance, np.inf)
     return first / variance, total / variance

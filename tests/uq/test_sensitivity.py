@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import sutura
 from sutura import InputError, uq
 
 CIRCLE = dict.fromkeys("abc", uq.uniform(-np.pi, np.pi))
@@ -83,3 +84,31 @@ def test_anova_of_a_factorial_splits_the_sum_of_squares_by_hand():
     shares = table["share"][["load (N)", "load (N) × import os", "metal", "import os"]]
     assert list(shares) == pytest.approx([9 / 15, 4 / 15, 1 / 15, 0], abs=1e-12)
     assert table.at["load (N)", "F"] == pytest.approx(9 * 25)
+
+
+def test_indices_of_many_inputs_agree_with_salib_on_its_own_design():
+    from SALib.analyze import sobol as analysis
+    from SALib.sample import sobol as saltelli
+
+    def chain(x):
+        return x[0] * x[1] + 2 * x[2] * x[7] + x[3] + 0.1 * sum(x[4:])
+
+    class Chain(sutura.Model):
+        name = "chain"
+        parameters = sutura.declare(*(sutura.Parameter(f"x{i}", 0.0) for i in range(8)))
+
+        def solve(self, values):
+            return sutura.Solution({"y": chain(list(values.values()))})
+
+        def batch(self, columns, output):
+            return chain(list(columns.values()))
+
+    names = list(Chain.parameters)
+    found = uq.sobol_indices(Chain(), dict.fromkeys(names, uq.uniform(-1, 1)), "y", samples=2**14)
+    problem = {"num_vars": 8, "names": names, "bounds": [[-1, 1]] * 8}
+    theirs = analysis.analyze(problem, chain(saltelli.sample(problem, 2**14, seed=1).T), seed=1)
+    pairs = np.triu_indices(8, 1)
+    for order, key, where in (("first", "S1", ...), ("total", "ST", ...), ("second", "S2", pairs)):
+        assert list(getattr(found, order).values()) == pytest.approx(theirs[key][where], abs=5e-3)
+        margins = list(found.margins[order].values())
+        assert margins == pytest.approx(theirs[f"{key}_conf"][where], rel=0.4)
