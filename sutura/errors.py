@@ -1,8 +1,10 @@
 """What can go wrong, in the two kinds that callers treat differently."""
 
-from collections.abc import Iterable, Iterator
+import traceback
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -24,6 +26,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}'. {cure}")
 
 
+def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Prefix any input error from the block with the file, section or row that it concerns."""
@@ -31,3 +39,14 @@ def located(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one line, with its place if it is not one of Sutura's own."""
+    if isinstance(error, InputError | RunFailed):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    where = ""
+    if frames and not isinstance(error, SyntaxError):
+        where = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})"
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:500]}{where}"

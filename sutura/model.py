@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -161,8 +160,9 @@ class Result(Mapping[str, Any]):
 
     def _repr_png_(self) -> bytes:
         """How Jupyter shows it."""
-        self.plot().savefig(buffer := io.BytesIO(), dpi=100)
-        return buffer.getvalue()
+        from sutura.plotting.style import as_png
+
+        return as_png(self.plot(), dpi=100)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write `result.json`, `result.png` and, if there are fields, `result.vtu`."""
@@ -308,12 +308,6 @@ class Model(ABC):
         }
         solution = Solution(numbers, solution.domain, solution.sd, solution.history)
         return Result(self, values, outputs, solution, time.perf_counter() - start)
-
-
-def cell_type(domain: Domain) -> str:
-    """meshio's name for a domain's cells: its "cell_type" if it has one, or else a simplex."""
-    simplices = {2: "line", 3: "triangle", 4: "tetra", 6: "triangle6", 10: "tetra10"}
-    return str(domain.get("cell_type") or simplices[domain["cells"].shape[1]])
 
 
 def as_column(values: Sequence[Any]) -> Array:

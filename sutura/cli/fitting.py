@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from sutura.cli.printing import print_table
-from sutura.cli.solving import refuse_file
 from sutura.errors import InputError
 from sutura.fitting import fit_skin
-from sutura.io.files import to_json
+from sutura.io.files import refuse_file, to_json
 
 
 def fit(table: Path, stress: str, folder: Path, seed: int) -> None:

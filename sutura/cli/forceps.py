@@ -41,7 +41,7 @@ def fit(
     from sutura import forceps
     from sutura.cli.printing import print_table
     from sutura.forceps import reporting
-    from sutura.forceps.methods import compare
+    from sutura.forceps.comparison import compare
     from sutura.io.files import write_whole
     from sutura.report.document import render_report
 
@@ -126,13 +126,11 @@ def example(
 
     from sutura.forceps import simulator
     from sutura.io.files import write_whole
-    from sutura.io.tables import to_csv
+    from sutura.io.spreadsheets import to_csv
 
     rng, names = np.random.default_rng(0), ("simulated-loads.csv", "simulated-recording.csv")
-    loads, columns = (
-        simulator.calibration_loads(rng),
-        [f"{name} ({unit})" for name, unit in simulator.UNITS.items()],
-    )
+    loads = simulator.calibration_loads(rng)
+    columns = [f"{name} ({unit})" for name, unit in simulator.UNITS.items()]
     frames = (
         pd.DataFrame(np.hstack([loads.applied, loads.readings]).round(5), columns=columns),
         simulator.recording(rng),

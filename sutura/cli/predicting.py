@@ -7,9 +7,8 @@ from typing import Any
 
 from sutura.catalogue import load_original
 from sutura.cli.printing import parse_settings, print_result
-from sutura.cli.solving import refuse_file
 from sutura.errors import InputError, located
-from sutura.io.files import to_json
+from sutura.io.files import refuse_file, to_json
 from sutura.model import as_column
 from sutura.parameters import Values
 from sutura.surrogates.model import Surrogate, suppositions
@@ -47,7 +46,8 @@ def _predict_table(
 ) -> None:
     import pandas as pd
 
-    from sutura.io.tables import read_table, to_csv
+    from sutura.io.spreadsheets import to_csv
+    from sutura.io.tables import read_table
 
     start = time.perf_counter()
     table = read_table(path, list(surrogate.parameters))

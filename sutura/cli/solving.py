@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from sutura.catalogue import explain, load_model
+from sutura.catalogue import load_model
 from sutura.cli.printing import parse_settings, print_result
-from sutura.errors import InputError, RunFailed, located
+from sutura.errors import InputError, RunFailed, explain, located
+from sutura.io.files import refuse_file
 from sutura.model import Model
 from sutura.study import launcher
 
@@ -42,13 +43,6 @@ def mesh(source: str, settings: list[str], folder: Path) -> None:
     model, _ = _load(source)
     model.export_mesh(model.settle(parse_settings(model, settings)), folder)
     print(f"The plan and the mesh are in {folder}.")
-
-
-def refuse_file(folder: Path | None) -> None:
-    """Before the work, not after it."""
-    for path in (folder, *folder.parents) if folder else ():
-        if path.is_file():
-            raise InputError(f"{path} is a file, and -o needs a folder.")
 
 
 def _load(source: str) -> tuple[Model, Path]:

@@ -24,7 +24,7 @@ def study(source: str, folder: Path | None, workers: int | None, retry_failed: b
 def print_design(source: str) -> None:
     import pandas as pd
 
-    from sutura.io.tables import to_csv
+    from sutura.io.spreadsheets import to_csv
     from sutura.study.plan import make_plan
 
     with redirect_stdout(sys.stderr):

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperGroup
 
-from sutura.errors import InputError, unknown
+from sutura.errors import InputError, require_known
 
 
 class _FillByDefault(TyperGroup):
@@ -49,8 +49,7 @@ def fill(
 ) -> None:
     """Find and fill a scan's wounds. The word fill may be left out."""
     from sutura.cli.printing import print_table
-    from sutura.cli.solving import refuse_file
-    from sutura.io.files import to_json
+    from sutura.io.files import refuse_file, to_json
     from sutura.wound.scan import millimetres_in
     from sutura.wound.workflow import FILES, examine, refuse_others_files
 
@@ -61,10 +60,8 @@ def fill(
             raise InputError(f"this would overwrite {path}. Choose another folder with -o.")
     findings = examine(scan, [_point(text) for text in at or ()], mask, units, shape_model, weights)
     findings.save(folder)
-    summary, names = (
-        findings.summary,
-        {"volume": "mm³", "area": "mm²", "depth": "mm", "length": "mm", "width": "mm"},
-    )
+    summary = findings.summary
+    names = {"volume": "mm³", "area": "mm²", "depth": "mm", "length": "mm", "width": "mm"}
     if as_json:
         print(to_json(summary))
     elif summary["wounds"]:
@@ -93,17 +90,14 @@ def example(
 ) -> None:
     """Write an invented face with synthetic wounds, their mask and their true volumes."""
     import numpy as np
-    import trimesh
 
     from sutura.io.files import to_json, write_whole
     from sutura.wound.synthetic import example_face, wounded
 
-    case, scan = (
-        wounded(example_face(), np.random.default_rng(seed), wounds),
-        folder / "synthetic.ply",
-    )
+    case = wounded(example_face(), np.random.default_rng(seed), wounds)
+    scan = folder / "synthetic.ply"
     folder.mkdir(parents=True, exist_ok=True)
-    trimesh.Trimesh(case.surface.points, case.surface.triangles, process=False).export(scan)
+    case.surface.as_trimesh().export(scan)
     write_whole(scan.with_suffix(".txt"), "".join(f"{n}\n" for n in np.flatnonzero(case.labels)))
     write_whole(scan.with_suffix(".json"), to_json({"volumes": sorted(case.volumes, reverse=True)}))
     volumes = ", ".join(f"{volume:,.1f}" for volume in sorted(case.volumes, reverse=True))
@@ -146,13 +140,9 @@ def train(
     from sutura.wound.network import DESIGNS
 
     losses = [name.replace("-", "_") for name in losses or LOSSES]
-    for kind, words, known in (
-        ("size", [size], DESIGNS),
-        ("inputs", [inputs], ("local", "paper")),
-        ("loss", losses, LOSSES),
-    ):
-        for word in set(words) - set(known):
-            raise unknown(kind, word, known)
+    require_known("size", [size], DESIGNS)
+    require_known("inputs", [inputs], ("local", "paper"))
+    require_known("loss", losses, LOSSES)
     if output.suffix != ".safetensors" or not output.parent.is_dir():
         raise InputError(
             f"{output}: name a file that ends in .safetensors, in a folder that exists."

@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from sutura.errors import RunFailed
 from sutura.fitting.readings import Tests, read_tests
 from sutura.io.files import to_json, write_whole
-from sutura.io.tables import to_csv
+from sutura.io.spreadsheets import to_csv
 from sutura.model import Array
 from sutura.plotting.style import BLUE, COLOURS, legend, literal, name_axes, panels
 from sutura.solvers.flap.declarations import MATERIAL
@@ -33,9 +33,11 @@ _UNKNOWNS, _KEPT = ("mu", "k1", "k2", "kappa"), 1000
 
 @dataclass(frozen=True)
 class SkinFit:
-    """Attributes:
-    samples: Equally likely materials, a row each, in the flap's units.
-    misfit: The relative L2 distance from the measured stresses to the median curves.
+    """The posterior of the skin's parameters.
+
+    Attributes:
+        samples: Equally likely materials, a row each, in the flap's units.
+        misfit: The relative L2 distance from the measured stresses to the median curves.
     """
 
     tests: Tests
@@ -90,10 +92,8 @@ class SkinFit:
             points.groupby(["test", "angle"], sort=False)
         ):
             for row, axis in enumerate(axes):
-                colour, (low, median, high) = (
-                    COLOURS[(index * len(axes) + row) % 6],
-                    bands[:, row, test.index],
-                )
+                colour = COLOURS[(index * len(axes) + row) % 6]
+                low, median, high = bands[:, row, test.index]
                 label = literal(f"{name}, {angle:g}°" + f", {axis}" * (len(axes) > 1))
                 curves.fill_between(test[axis], low, high, color=colour, alpha=0.3, lw=0)
                 curves.plot(test[axis], median, color=colour, lw=1, label=label)
@@ -154,7 +154,6 @@ def fit_skin(table: str | PathLike[str], stress: str, seed: int = 0) -> SkinFit:
             "the fit did not converge. Check the angles, or fit each specimen alone."
         ) from None
     drawn = unknowns(chain[:_KEPT])
-    misfit = np.linalg.norm(np.median(tests.predicted(drawn), axis=0) - measured) / np.linalg.norm(
-        measured
-    )
+    median = np.median(tests.predicted(drawn), axis=0)
+    misfit = np.linalg.norm(median - measured) / np.linalg.norm(measured)
     return SkinFit(tests, pd.DataFrame(drawn)[list(_UNKNOWNS)], float(misfit), diagnostics)

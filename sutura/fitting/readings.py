@@ -19,9 +19,11 @@ _MOST_POINTS = 25  # Of one test. Denser readings share their errors, and say no
 
 @dataclass(frozen=True)
 class Tests:
-    """Attributes:
-    points: `test`, `angle`, `x` and `stress_x`, and for biaxial tests `y` and `stress_y`.
-    nominal: The stresses are forces over the first area, not over the present one.
+    """The readings of some tensile tests.
+
+    Attributes:
+        points: `test`, `angle`, `x` and `stress_x`, and for biaxial tests `y` and `stress_y`.
+        nominal: The stresses are forces over the first area, not over the present one.
     """
 
     points: pd.DataFrame
@@ -103,10 +105,7 @@ def _stretches(table: Table, suffix: str) -> Array:
 
 def _stresses(table: Table, suffix: str) -> list[float]:
     name = f"stress{suffix}"
-    if not all(cell[-1:].isalpha() for cell in table.cells(name)) and not table.units[name]:
-        raise InputError(
-            f"{table.path}: give the stress's unit in its heading, as in '{name} (kPa)'."
-        )
+    table.require_stress_unit(name)
     return table.values(Parameter(name, unit="MPa"))
 
 
@@ -122,6 +121,5 @@ def _thinned(test: pd.DataFrame, progress: pd.Series) -> pd.DataFrame:
             "it unloads again. Give loading only, and name each test in a column 'test'."
         )
     stretched = test[progress > 1e-9]
-    return stretched.iloc[
-        np.linspace(0, len(stretched) - 1, min(len(stretched), _MOST_POINTS)).round()
-    ]
+    kept = np.linspace(0, len(stretched) - 1, min(len(stretched), _MOST_POINTS))
+    return stretched.iloc[kept.round()]

@@ -27,24 +27,16 @@ def posterior(start: Regression, rng: np.random.Generator) -> dict[str, Any]:
     B, floor, draws = start.coefficients, start.variances.min(axis=0) * 1e-3, []
     squared_scale = tau_squared = (B[:count] ** 2).max(axis=0)
     for _ in range(_WARM_UP + DRAWS):
-        variances = (
-            members
-            @ (V - X @ B) ** 2
-            / rng.chisquare(members.sum(axis=1)[:, None], (len(members), len(B.T)))
-            + floor
-        )
+        chi_squares = rng.chisquare(members.sum(axis=1)[:, None], (len(members), len(floor)))
+        variances = members @ (V - X @ B) ** 2 / chi_squares + floor
         # A half-Cauchy τ is one inverse gamma variable scaled by another.
         scale = (1 / squared_scale + 1 / tau_squared) / rng.gamma(1, size=len(floor))
-        tau_squared = (1 / scale + (B * (centring @ B)).sum(axis=0) / 2) / rng.gamma(
-            count / 2, size=len(floor)
-        )
-        precision = (
-            np.einsum("jst,jg->gst", XX, 1 / variances) + centring / tau_squared[:, None, None]
-        )
-        root = np.linalg.cholesky(precision)
-        pull = np.einsum("jsg,jg->gs", XV, 1 / variances)[:, :, None] + root @ rng.standard_normal(
-            (*B.T.shape, 1)
-        )
+        scatter = (B * (centring @ B)).sum(axis=0) / 2
+        tau_squared = (1 / scale + scatter) / rng.gamma(count / 2, size=len(floor))
+        prior = centring / tau_squared[:, None, None]
+        precision = np.einsum("jst,jg->gst", XX, 1 / variances) + prior
+        jitter = np.linalg.cholesky(precision) @ rng.standard_normal((*B.T.shape, 1))
+        pull = np.einsum("jsg,jg->gs", XV, 1 / variances)[:, :, None] + jitter
         B = np.linalg.solve(precision, pull)[:, :, 0].T
         draws.append((B, np.broadcast_to(variances, (count, len(floor)))))
 

@@ -129,10 +129,8 @@ class Calibration:
         if linex is not None and not 0 < linex < np.inf:
             raise InputError("the LINEX constant must be positive.")
         whole = np.isfinite(readings).all(axis=1)
-        found, misfit = (
-            np.full((4, len(readings), len(self.forces)), np.nan),
-            np.zeros(len(readings), bool),
-        )
+        found = np.full((4, len(readings), len(self.forces)), np.nan)
+        misfit = np.zeros(len(readings), bool)
         draws = 1 if self.drawn_coefficients is None else len(self.drawn_coefficients)
         for rows in np.array_split(np.flatnonzero(whole), 1 + whole.sum() * draws // _ROWS):
             found[:, rows], misfit[rows] = self._estimate(readings[rows], axes, level)
@@ -141,13 +139,8 @@ class Calibration:
         beyond = np.maximum(self.ranges[0] - estimate, estimate - self.ranges[1])
         outside = ~(beyond <= _BEYOND * sd + 1e-9 * self._scales)[:, axes].all(axis=1)
         flags = np.select([~whole, outside, misfit], ["missing", "outside range", "misfit"], "")
-        return Estimates(
-            self.forces,
-            estimate + np.copysign((linex or 0) * sd**2 / 2, estimate),
-            lower,
-            upper,
-            flags,
-        )
+        estimate = estimate + np.copysign((linex or 0) * sd**2 / 2, estimate)
+        return Estimates(self.forces, estimate, lower, upper, flags)
 
     def in_region(self, forces: Array, reading: Array, level: float = 0.95) -> bool:
         """Whether forces lie in the joint confidence region of a reading: exact for "ols"."""
@@ -168,21 +161,13 @@ class Calibration:
         return brentq(excess, middle - reach, middle), brentq(excess, middle, middle + reach)
 
     def _axes(self, direction: str | None) -> list[int]:
-        names = [name.casefold() for name in self.forces]
-        if (
-            direction is not None
-            and direction not in self.forces
-            and direction.casefold() not in names
-        ):
-            raise unknown("direction", direction, self.forces)
-        if direction is None:
-            axes = list(range(len(names)))
-        else:
-            axes = [
-                list(self.forces).index(direction)
-                if direction in self.forces
-                else names.index(direction.casefold())
-            ]
+        axes = list(range(len(self.forces)))
+        if direction is not None:
+            spelt = {name.casefold(): axis for axis, name in enumerate(self.forces)}
+            spelt |= {name: axis for axis, name in enumerate(self.forces)}
+            if (axis := spelt.get(direction, spelt.get(direction.casefold()))) is None:
+                raise unknown("direction", direction, self.forces)
+            axes = [axis]
         if tied := self.confounded(axes):
             raise InputError(singular_message(tied))
         return axes
@@ -217,10 +202,8 @@ class Calibration:
             ((inverse @ spread) * inverse).sum(axis=2) * (freedom / left)[:, None]
         )
         grid = np.geomspace(np.nanmin(left, initial=1e9), np.nanmax(left, initial=1), 50)
-        half = (
-            sd
-            * np.interp(1 / left, 1 / grid[::-1], stats.t.ppf(0.5 + level / 2, grid[::-1]))[:, None]
-        )
+        t = np.interp(1 / left, 1 / grid[::-1], stats.t.ppf(0.5 + level / 2, grid[::-1]))
+        half = sd * t[:, None]
         return np.array([forces, forces - half, forces + half, sd]), misfit
 
     def _invert(
@@ -237,18 +220,12 @@ class Calibration:
         for _ in range(40 if curved else 1):
             J = coefficients[..., :count, :]
             for power in range(2, self.degree + 1):
-                J = (
-                    J
-                    + power
-                    * forces[..., None] ** (power - 1)
-                    * coefficients[..., (power - 1) * count : power * count, :]
-                )
+                of_power = coefficients[..., (power - 1) * count : power * count, :]
+                J = J + power * forces[..., None] ** (power - 1) * of_power
             J = J[..., axes, :]
             inverse = np.linalg.solve(J @ weights @ J.mT, J @ weights)
-            missed = (
-                readings - (self._terms(forces, shares)[..., None, :] @ coefficients)[..., 0, :]
-            )
-            step = (inverse @ missed[..., None])[..., 0]
+            fitted = (self._terms(forces, shares)[..., None, :] @ coefficients)[..., 0, :]
+            step = (inverse @ (readings - fitted)[..., None])[..., 0]
             forces[..., axes] += step
             if (settled := ~(np.abs(step) > 1e-10).any(axis=-1)).all():
                 break
@@ -267,10 +244,8 @@ class Calibration:
 
     def _excess(self, forces: Array, reading: Array, level: float) -> float:
         shares, q = shares_of(forces[None] / self._scales), len(self.gauges)
-        terms, d = (
-            self._terms(forces[None] / self._scales, shares),
-            1 / (shares[0] @ (1 / self.freedom)),
-        )
+        terms = self._terms(forces[None] / self._scales, shares)
+        d = 1 / (shares[0] @ (1 / self.freedom))
         residual = reading - terms[0] @ self.coefficients
         distance = residual @ np.linalg.solve(self._spread(terms, shares)[0], residual)
         return float(distance - d * q / (d - q + 1) * stats.f.ppf(level, q, d - q + 1))

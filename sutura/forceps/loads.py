@@ -14,10 +14,8 @@ from sutura.io.tables import read_table
 from sutura.model import Array
 
 MIXED = -1
-_PURE, _FEWEST_ALONG = (
-    0.95,
-    5,
-)  # The share of a load that makes its direction; loads to know its noise
+_PURE = 0.95  # The share of a load that makes its direction
+_FEWEST_ALONG = 5  # Loads in a direction, to know its noise
 
 
 def shares_of(scaled_forces: Array) -> Array:
@@ -32,9 +30,11 @@ def powers_of(scaled_forces: Array, degree: int) -> Array:
 
 @dataclass(frozen=True)
 class Loads:
-    """Attributes:
-    applied, readings: A row for each load, with a column for each of `forces` or `gauges`.
-    units: By name, where they are known.
+    """The measurements of one calibration.
+
+    Attributes:
+        applied, readings: A row for each load, with a column for each of `forces` or `gauges`.
+        units: By name, where they are known.
     """
 
     forces: Sequence[str]

@@ -19,10 +19,12 @@ VARYING = ("slope", "intercept", "both")
 
 @dataclass(frozen=True)
 class Mixed:
-    """Attributes:
-    within, between: The variance of e, and of each random effect.
-    effects: The fixed effects, then each group's best linear unbiased predictions (BLUP).
-    errors: Their prediction error covariance.
+    """A fitted linear mixed model.
+
+    Attributes:
+        within, between: The variance of e, and of each random effect.
+        effects: The fixed effects, then each group's best linear unbiased predictions (BLUP).
+        errors: Their prediction error covariance.
     """
 
     within: float
@@ -51,9 +53,8 @@ def fit_mixed(
         fitted = model.fit(reml=reml, free=free, method=["bfgs", "powell"], gtol=1e-7)
     within, between = fitted.scale * scale**2, np.diag(fitted.cov_re) * scale**2
     # In standard normal random effects, the equations hold when a variance is 0.
-    by_group = (np.eye(groups.max() + 1)[groups][:, :, None] * random[:, None, :]).reshape(
-        len(groups), -1
-    )
+    members = np.eye(groups.max() + 1)[groups]
+    by_group = (members[:, :, None] * random[:, None, :]).reshape(len(groups), -1)
     sizes = np.append(np.ones(fixed.shape[1]), np.tile(np.sqrt(between), groups.max() + 1))
     W, prior = np.hstack([fixed, by_group]) * sizes, np.arange(len(sizes)) >= fixed.shape[1]
     errors = np.linalg.inv(W.T @ W / within + np.diag(prior))
@@ -70,9 +71,8 @@ def multilevel(loads: Loads, intercept: bool, varying: str, reml: bool) -> dict[
     if varying != "slope" and not intercept:
         raise InputError("an intercept that is not fitted cannot vary.")
     groups = loads.directions[loaded]
-    fixed = np.column_stack([(loads.applied / loads.scales)[loaded, groups], np.ones(len(groups))])[
-        :, : 1 + intercept
-    ]
+    sizes = (loads.applied / loads.scales)[loaded, groups]
+    fixed = np.column_stack([sizes, np.ones(len(groups))])[:, : 1 + intercept]
     which = {"slope": [0], "intercept": [1], "both": [0, 1]}[varying]
     # From the effects to each direction's slope, and then to the intercept of each, or of all
     own = np.eye(count * len(which)).reshape(count, len(which), -1)
@@ -90,11 +90,10 @@ def multilevel(loads: Loads, intercept: bool, varying: str, reml: bool) -> dict[
         for column in loads.readings[loaded].T
     ]
     covariance = block_diag(*(T @ model.errors @ T.T for model in models))
+    covariance = covariance.reshape(len(models), len(T), len(models), len(T))
     return {
         "coefficients": np.transpose([T @ model.effects for model in models]),
-        "covariance": covariance.reshape(len(models), len(T), len(models), -1).transpose(
-            1, 0, 3, 2
-        ),
+        "covariance": covariance.transpose(1, 0, 3, 2),
         "noise": np.tile(np.diag([model.within for model in models]), (count, 1, 1)),
         "freedom": np.full(count, len(groups) - len(T)),
     }

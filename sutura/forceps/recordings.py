@@ -1,5 +1,6 @@
 """A user's table of readings, with the forces estimated from it."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,8 @@ import numpy as np
 
 from sutura.forceps.calibration import Calibration, Estimates
 from sutura.io.files import to_json
-from sutura.io.tables import Table, read_table, to_csv
+from sutura.io.spreadsheets import to_csv
+from sutura.io.tables import Table, read_table
 from sutura.model import Array
 from sutura.parameters import label
 
@@ -51,24 +53,19 @@ class Recording:
     def to_csv(self, limit: float | None = None) -> str:
         found, table, added = self.found, self.table, dict[str, Any]()
         for axis, name in enumerate(found.forces):
-            # Three digits finer than the interval, which is all that they mean
+            # Four digits finer than the narrowest interval, which is more than they mean
             widths = (found.upper - found.lower)[:, axis]
-            digits = 4 - int(
-                np.floor(
-                    np.log10(widths.min(where=widths > 0, initial=np.ptp(self.calibration.ranges)))
-                )
+            narrowest = widths.min(where=widths > 0, initial=np.ptp(self.calibration.ranges))
+            digits, unit = (
+                4 - math.floor(math.log10(narrowest)),
+                self.calibration.units.get(name, ""),
             )
-            for end, values in (
-                ("", found.estimate),
-                ("_lower", found.lower),
-                ("_upper", found.upper),
-            ):
-                added[label(name + end, self.calibration.units.get(name, ""))] = (
-                    values[:, axis].round(digits) + 0
-                )
-        added |= {"flag": found.flags} | (
-            {"may_pass_limit": self._may_pass(limit) * 1} if limit else {}
-        )
+            ends = {"": found.estimate, "_lower": found.lower, "_upper": found.upper}
+            for end, values in ends.items():
+                added[label(name + end, unit)] = values[:, axis].round(digits) + 0
+        added["flag"] = found.flags
+        if limit:
+            added["may_pass_limit"] = self._may_pass(limit).astype(int)
         own, taken = dict[str, Any](), {name.split(" (")[0] for name in added}
         for name in table.columns:
             free = name
@@ -91,21 +88,17 @@ class Recording:
         return to_json({"estimates": estimates, "flags": found.flags}) + "\n"
 
     def plot(self, limit: float | None = None) -> "Figure":
-        from sutura.forceps.reporting import draw_forces
+        from sutura.forceps.pictures import draw_forces
 
         time, words = np.arange(1, len(self.found.flags) + 1), "reading"
         if self.time and self.table.is_numeric(self.time):
-            time, words = (
-                self.table.numbers(self.time, allow_blank=True),
-                label(self.time, self.table.units[self.time]),
-            )
+            time = self.table.numbers(self.time, allow_blank=True)
+            words = label(self.time, self.table.units[self.time])
         return draw_forces(self.found, self.calibration.units, time, words, limit)
 
     def notes(self, limit: float | None = None) -> list[str]:
-        total, counts = (
-            len(self.found.flags),
-            Counter(self.found.flags[self.found.flags != ""].tolist()),
-        )
+        total = len(self.found.flags)
+        counts = Counter(self.found.flags[self.found.flags != ""].tolist())
         notes = [
             f"{count:,} of {total:,} readings {_MEANINGS[flag]}." for flag, count in counts.items()
         ]

@@ -13,10 +13,12 @@ DRAWS = 1000
 
 @dataclass(frozen=True)
 class Regression:
-    """Attributes:
-    solvers: For each gauge, the matrix from its readings to its coefficients.
-    residuals: Over √(1 − leverage), so that they are as large as the errors were.
-    pools: For each direction, the loads that tell its noise.
+    """A least-squares fit of every gauge.
+
+    Attributes:
+        solvers: For each gauge, the matrix from its readings to its coefficients.
+        residuals: Over √(1 − leverage), so that they are as large as the errors were.
+        pools: For each direction, the loads that tell its noise.
     """
 
     loads: Loads
@@ -29,10 +31,8 @@ class Regression:
     @classmethod
     def of(cls, loads: Loads, terms: Array, weighted: bool) -> "Regression":
         """Weighted, each gauge's weights are one over its variance in each direction."""
-        pools, sd = (
-            loads.pools if weighted else np.ones_like(loads.pools),
-            np.ones(loads.readings.shape),
-        )
+        pools = loads.pools if weighted else np.ones_like(loads.pools)
+        sd = np.ones(loads.readings.shape)
         for _ in range(3 if weighted else 1):
             solvers = np.linalg.pinv(terms / sd.T[:, :, None]) / sd.T[:, None, :]
             leverages = np.einsum("it,gti->ig", terms, solvers).clip(0, 1 - 1e-9)

@@ -13,8 +13,7 @@ from sutura.model import Array
 FORCES, GAUGES = ("fx", "fy", "fz"), ("v1", "v2", "v3")
 UNITS = dict.fromkeys(FORCES, "N") | dict.fromkeys(GAUGES, "V")
 _EXCITATION, _GAUGE_FACTOR, _AMPLIFIER, _POISSON = 5.0, 2.1, 500.0, 0.3
-# Strain per newton, a row for each gauge. The second lies across the prong, so it narrows as z
-# stretches.
+# Strain per newton, a row for each gauge. The second lies across the prong, which z narrows.
 _STRAINS = 1e-6 * np.array([[900, 30, 20], [-25, 120, -_POISSON * 250], [40, 700, 250]])
 _OFFSETS = np.array([0.012, -0.02, 0.007])  # V
 _NOISE = 1e-3 * np.array([[20, 4, 6], [6, 5, 20], [2, 2, 3]])  # V, a row for each direction

@@ -7,10 +7,6 @@ import numpy as np
 from sutura.model import Array
 
 
-def volumes_of(points: Array, cells: Array) -> Array:
-    return np.abs(np.linalg.det(points[cells[:, 1:]] - points[cells[:, :1]])) / 6
-
-
 def share_below(heights: Array) -> Array:
     """The share of each cell's volume in which the function, given at its corners, is negative."""
     share, (a, b, c, d) = np.zeros(len(heights)), np.sort(heights, axis=1).T

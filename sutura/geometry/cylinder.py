@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sutura.geometry.surfaces import boundary_of, edges_of
+from sutura.meshes import boundary_of, edges_of, right_handed
 from sutura.model import Array
 
 # A prism's three cells. With its feet in the order of their numbers, neighbours' diagonals meet.
@@ -46,9 +46,7 @@ class Cylinder:
         """By column, then by layer, then the three of each prism."""
         feet = self.columns[:, None] + np.arange(self.layers)[:, None]
         cells = np.concatenate([feet, feet + 1], axis=2)[:, :, PRISM].reshape(-1, 4)
-        inverted = np.linalg.det(self.points[cells[:, 1:]] - self.points[cells[:, :1]]) < 0
-        cells[inverted] = cells[inverted][:, [1, 0, 2, 3]]
-        return cells
+        return right_handed(self.points, cells)
 
     @cached_property
     def faces(self) -> Array:

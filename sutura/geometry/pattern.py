@@ -154,9 +154,8 @@ def find_lips(
             f'Sew it, or add "{edge}" to open.'
         )
     found = [lip for lip in lips if lip]
-    return list(zip(found[: 2 * len(seams) : 2], found[1::2], strict=False)), found[
-        2 * len(seams) :
-    ]
+    sewn, left_open = found[: 2 * len(seams)], found[2 * len(seams) :]
+    return list(zip(sewn[::2], sewn[1::2], strict=True)), left_open
 
 
 def _mistakes(left: Names, right: Names) -> Iterator[tuple[str, tuple[Names, Names]]]:

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from sutura.errors import InputError
+from sutura.meshes import linked_groups
 from sutura.model import Array
 
 
@@ -29,12 +28,11 @@ def tie(points: Array, pairs: Array, held: Array) -> Ties:
 
     Pairs that share a node, as at a junction of seams, merge into one group.
     """
-    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(points), len(points)))
-    count, group = connected_components(links, directed=False)
+    group = linked_groups(pairs, len(points))
     meeting = np.column_stack([np.bincount(group, weights=x) for x in points.T])
     meeting /= np.bincount(group)[:, None]
     meeting[group[held]] = points[held]
-    free = np.ones(count, dtype=bool)
+    free = np.ones(len(meeting), dtype=bool)
     free[group[held]] = False
     return Ties(np.where(free, np.cumsum(free) - 1, -1)[group], meeting[group] - points)
 

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import meshio
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from sutura.errors import InputError, located
 from sutura.geometry.edges import as_complex
@@ -18,6 +16,7 @@ from sutura.geometry.pattern import Landmarks
 from sutura.geometry.sewing import check_sewing
 from sutura.geometry.skin import Skin
 from sutura.io.files import require_file
+from sutura.meshes import linked_groups, sides_of
 from sutura.model import Array
 
 
@@ -144,11 +143,9 @@ class _Tagged:
         return np.column_stack([left[0], right[0][::-1]])
 
     def _check_sewing(self, chains: dict[str, list[Array]], seams: list[str]) -> None:
-        cells, size = self.mesh.cells, len(self.mesh.points)
-        links = coo_array(
-            (np.ones(cells.size), (cells[:, :1].repeat(6), cells.ravel())), (size, size)
-        )
-        piece = connected_components(links, directed=False)[1]
+        cells = self.mesh.cells
+        pairs = np.column_stack([cells[:, 0].repeat(6), cells.ravel()])
+        piece = linked_groups(pairs, len(self.mesh.points))
         waiting = {chain[0]: (name, chain[-1]) for name, parts in chains.items() for chain in parts}
         loops, pieces = [], []
         while waiting:
@@ -168,7 +165,7 @@ class _Tagged:
 def _quadratic(points: Array, corners: Array) -> Triangles:
     clockwise = Triangles(points, corners).areas < 0
     corners[clockwise] = corners[clockwise][:, ::-1]
-    sides = np.sort(corners[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+    sides = np.sort(sides_of(corners), axis=1)
     ends, middles = np.unique(sides, axis=0, return_inverse=True)
     cells = np.hstack([corners, len(points) + middles.reshape(-1, 3)])
     return Triangles(np.vstack([points, points[ends].mean(axis=1)]), cells.astype(np.int32))

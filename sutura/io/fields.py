@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 import meshio
 import numpy as np
 
-from sutura.model import Array, Domain, History, cell_type
+from sutura.meshes import cell_type
+from sutura.model import Array, Domain, History
 
 
 def write_vtu(path: Path, domain: Domain, fields: Mapping[str, Array]) -> None:

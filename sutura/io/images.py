@@ -17,9 +17,11 @@ _MOST_VOXELS = 2**30
 
 @dataclass(frozen=True)
 class Image:
-    """Attributes:
-    affine: From a voxel's indices to its middle, in mm.
-    header: Of the file that it came from, if any.
+    """Values on a grid of voxels.
+
+    Attributes:
+        affine: From a voxel's indices to its middle, in mm.
+        header: Of the file that it came from, if any.
     """
 
     values: Array

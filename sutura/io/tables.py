@@ -1,9 +1,6 @@
-"""The one reader of users' tables, and the one writer of Sutura's."""
+"""The one reader of users' tables."""
 
-import csv
-import io
 import re
-import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bs4 import UnicodeDammit
 
 from sutura.errors import InputError, located, unknown
 from sutura.io.files import require_file
 from sutura.io.numbers import decimal_marks, standard_number
+from sutura.io.rows import Row, is_workbook, sheets, splittings
 from sutura.model import Array
 from sutura.parameters import Parameter, Undeclared, unit_in
 
@@ -25,10 +22,9 @@ MAX_ROWS = 1_000_000
 _PREAMBLE = 50  # The header must be within this many rows of the top.
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d{3}\b))*(?:[eE][-+−]?\d+)?")
-_PLAIN_NUMBER = re.compile(r"[-+]\d*\.?\d+(?:[eE][-+]?\d+)?")
 _HEADING = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 
-Rows = list[tuple[int, list[str]]]  # Each with its number in the file
+Rows = list[Row]
 
 
 @dataclass(frozen=True)
@@ -75,6 +71,13 @@ class Table:
                     zero, one = (parameter.number(f"{x} {self.units[name]}") for x in (0, 1))
                 return zero + (one - zero) * numbers
         return np.array(self.values(parameter, allow_blank), dtype=float)
+
+    def require_stress_unit(self, name: str) -> None:
+        """Bare numbers could as well be in kPa as in MPa."""
+        if not all(cell[-1:].isalpha() for cell in self.cells(name)) and not self.units[name]:
+            raise InputError(
+                f"{self.path}: give the stress's unit in its heading, as in '{name} (kPa)'."
+            )
 
     def unit_of(self, name: str) -> str:
         """From its heading, or else from its first cell."""
@@ -156,7 +159,7 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
         return cell, ""
 
     candidates: list[tuple[tuple[int, ...], str, Rows, Iterator[Any]]] = []
-    for source, rows in _sheets(path) if _is_workbook(path) else _splittings(path):
+    for source, rows in sheets(path) if is_workbook(path) else splittings(path):
         top = list(islice(rows, 2 * _PREAMBLE))
         for at, (_, cells) in enumerate(top[:_PREAMBLE]):
             found = len({heading(cell)[0] for cell in cells} & set(names))
@@ -171,16 +174,17 @@ def read_table(path: Path, names: Collection[str], any_header: bool = False) -> 
         raise InputError(f"{path}: no row near the top names any of {', '.join(names)}.")
     score, source, top, rest = max(candidates, key=lambda candidate: candidate[0])
     rivals = {other for rank, other, _, _ in candidates if rank[0] == score[0]}
-    if _is_workbook(path) and len(rivals) > 1:
+    if is_workbook(path) and len(rivals) > 1:
         raise InputError(f"{path}: the sheets {', '.join(sorted(rivals))} all fit. Keep just one.")
 
-    (_, header), *body = islice(chain(top, rest), MAX_ROWS + 2)
-    body = [(number, cells) for number, cells in body if cells != header and _is_data(cells)]
-    if source == " " and header[0] == "#" and body and len(body[0][1]) < len(header):
+    header = repeated = top[0][1]
+    body = (row for row in chain(top[1:], rest) if row[1] != repeated and _is_data(row[1]))
+    first = list(islice(body, 1))
+    if source == " " and header[0] == "#" and first and len(first[0][1]) < len(header):
         header = header[1:]  # As NumPy and gnuplot write it
     # Of two headings that differ only in case, such as d and D, the one spelt as asked is meant.
     headings = [(c, "") if c != heading(c)[0] in header else heading(c) for c in header]
-    return _tabulate(path, headings, body, source)
+    return _tabulate(path, headings, chain(first, body), source)
 
 
 def split_heading(heading: str) -> tuple[str, str]:
@@ -199,29 +203,33 @@ def _block_of_numbers(top: Rows) -> Rows:
     return []
 
 
-def _tabulate(path: Path, headings: list[tuple[str, str]], body: Rows, source: str) -> Table:
+def _tabulate(
+    path: Path, headings: list[tuple[str, str]], body: Iterable[Row], source: str
+) -> Table:
     names = [name for name, _ in headings]
-    if not 0 < len(body) <= MAX_ROWS:
-        raise InputError(f"{path}: a table needs from 1 to {MAX_ROWS:,} rows under its header.")
     for name in filter(None, names):
         if names.count(name) > 1:
             raise InputError(f"{path}: two columns are headed '{name}'.")
-    for number, cells in body:
-        # Between spaces, a missing cell would shift the rest.
-        if len(cells) > len(names) or (source == " " and len(cells) < len(names)):
-            raise InputError(
-                f"{path}, row {number}: it has {len(cells)} cells, but the header has "
-                f"{len(names)}. If commas or spaces are part of cells, separate with semicolons."
-            )
-    columns = {
-        name: [cells[i] if i < len(cells) else "" for _, cells in body]
-        for i, name in enumerate(names)
-        if name
-    }
-    marks = set() if _is_workbook(path) else decimal_marks(chain(*columns.values()))
+    # One flat list: a million lists would keep the garbage collector busy for seconds.
+    numbers, flat = list[int](), list[str]()
+    for number, cells in islice(body, MAX_ROWS + 1):
+        if len(cells) != len(names):
+            # Between spaces, a missing cell would shift the rest.
+            if len(cells) > len(names) or source == " ":
+                raise InputError(
+                    f"{path}, row {number}: it has {len(cells)} cells, but the header has "
+                    f"{len(names)}. If cells hold commas or spaces, separate with semicolons."
+                )
+            cells = cells + [""] * (len(names) - len(cells))
+        numbers.append(number)
+        flat += cells
+    if not 0 < len(numbers) <= MAX_ROWS:
+        raise InputError(f"{path}: a table needs from 1 to {MAX_ROWS:,} rows under its header.")
+    columns = {name: flat[i :: len(names)] for i, name in enumerate(names) if name}
+    marks = set() if is_workbook(path) else decimal_marks(chain(*columns.values()))
     if source == ";" and not marks:
         marks = {".", ","}  # Here, "1.234" is as likely a thousand as it is about one.
-    return Table(path, columns, dict(headings), [number for number, _ in body], marks)
+    return Table(path, columns, dict(headings), numbers, marks)
 
 
 def _plain(name: str) -> str:
@@ -233,70 +241,3 @@ def _is_data(cells: list[str]) -> bool:
     if cells[0][:1] == "#":
         return len(cells) > 1 and cells[0].split()[0] != "#"
     return not (cells[0][:3] in ("---", "===") and not "".join(cells).strip("-=+|: "))
-
-
-def _is_workbook(path: Path) -> bool:
-    return path.suffix.lower() in (".xlsx", ".xlsm")
-
-
-def _filled(rows: Iterable[Iterable[Any]]) -> Iterator[tuple[int, list[str]]]:
-    """Numbered rows of text, without the blank ones and without blanks at their ends."""
-    for number, row in enumerate(rows, start=1):
-        cells = ["" if cell is None else str(cell).strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield number, cells
-
-
-def _splittings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError(f"{path}: this is not a text table. Save it as CSV or as .xlsx.")
-
-    def split(separator: str) -> Iterator[list[str]]:
-        lines = io.StringIO(text, newline="")
-        try:
-            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        except csv.Error as error:
-            raise InputError(f"{path}: {error}. Is a quotation mark left open?") from None
-
-    for separator in ",;\t| ":
-        yield separator, _filled(split(separator))
-
-
-def _sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
-    import openpyxl
-
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
-        raise InputError(f"{path}: this is not an Excel workbook, or it is damaged.") from None
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # Some programs write a wrong extent.
-        yield sheet.title, _filled(sheet.iter_rows(values_only=True))
-
-
-def to_csv(columns: Any) -> str:
-    """A DataFrame or a dict of columns, at full precision, in which no text can be a formula."""
-
-    def as_text(cell: Any) -> Any:
-        if not isinstance(cell, str):
-            return "" if cell != cell else cell
-        risky = cell.lstrip()[:1] in ("=", "+", "-", "@") and not _PLAIN_NUMBER.fullmatch(cell)
-        return "'" + cell if risky else cell
-
-    def cells(column: Any) -> list[Any]:
-        listed = column.tolist() if hasattr(column, "tolist") else column
-        clean = (
-            np.asarray(column[:0]).dtype.kind in "biuf"
-            and hasattr(column, "dtype")
-            and (column == column).all()
-        )
-        return listed if clean else list(map(as_text, listed))
-
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(as_text(name) for name, _ in columns.items())
-    writer.writerows(zip(*(cells(column) for _, column in columns.items()), strict=True))
-    return text.getvalue()

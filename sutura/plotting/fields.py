@@ -7,15 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.tri import Triangulation
 
+from sutura.meshes import linear_triangles, sides_of
 from sutura.model import Array
 from sutura.plotting.style import INK, literal
-
-_PARTS = {3: [0, 1, 2], 4: [0, 1, 2, 0, 2, 3], 6: [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]}
-
-
-def linear_triangles(cells: Array) -> Array:
-    """Three-node triangles, two to each quadrilateral and four to each six-node triangle."""
-    return cells[:, _PARTS[cells.shape[1]]].reshape(-1, 3)
 
 
 def magnitude(values: Array) -> Array:
@@ -42,9 +36,8 @@ def draw_field(
     )
     ax.set_aspect("equal")
     if label is not None:
-        beyond = ("neither", "min", "max", "both")[
-            int(values.min() < low) + 2 * (values.max() > high)
-        ]
+        below, above = values.min() < low, values.max() > high
+        beyond = ("neither", "min", "max", "both")[int(below) + 2 * int(above)]
         bar = ax.figure.colorbar(shading, ax=ax, label=literal(label), extend=beyond, shrink=0.8)
         bar.ax.tick_params(labelsize=9)
     return shading
@@ -52,7 +45,7 @@ def draw_field(
 
 def draw_boundary(ax: Axes, points: Array, cells: Array, colour: str = INK) -> None:
     """Draw the sides that belong to one cell only: rims, cuts and holes."""
-    sides = np.sort(linear_triangles(cells)[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2), axis=1)
+    sides = np.sort(sides_of(linear_triangles(cells)), axis=1)
     codes = sides[:, 0].astype(np.int64) * len(points) + sides[:, 1]
     _, first, uses = np.unique(codes, return_index=True, return_counts=True)
     lines = list(points[sides[first[uses == 1]], :2])

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sutura.model import Domain, Output, Result, cell_type
+from sutura.meshes import cell_type
+from sutura.model import Domain, Output, Result
 from sutura.plotting.fields import draw_boundary, draw_field, magnitude
 from sutura.plotting.slices import draw_slice
 from sutura.plotting.style import BLUE, literal, name_axes, panels

@@ -23,8 +23,12 @@ class NotebookFigure(Figure):
     """Jupyter shows a plain figure only once pyplot is in use."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(buffer := io.BytesIO(), dpi=100)
-        return buffer.getvalue()
+        return as_png(self, dpi=100)
+
+
+def as_png(figure: Figure, dpi: int) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), dpi=dpi)
+    return buffer.getvalue()
 
 
 def panels(

@@ -1,17 +1,15 @@
 """The HTML report: a function for each kind of section, and one that writes them all."""
 
+from sutura.report.anova import anova_section
+from sutura.report.budget import budget_section
 from sutura.report.events import events_section
 from sutura.report.inference import inference_section
+from sutura.report.learning import learning_section
 from sutura.report.optimum import optimum_sections, ranking_section
 from sutura.report.propagation import propagation_section
 from sutura.report.runs import problem_section, result_sections, runs_section
-from sutura.report.sensitivity import anova_section, sensitivity_section
-from sutura.report.validation import (
-    budget_section,
-    comparison_section,
-    learning_section,
-    validation_section,
-)
+from sutura.report.sensitivity import sensitivity_section
+from sutura.report.validation import comparison_section, validation_section
 
 __all__ = [
     "anova_section",

@@ -1,7 +1,6 @@
 """The parts of a report, and writing them as one HTML file that opens offline."""
 
 import base64
-import io
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +13,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from sutura.io.files import write_whole
+from sutura.plotting.style import as_png
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sutura", "report"),
@@ -86,16 +86,13 @@ def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[
     return names
 
 
-def _as_png(picture: Picture) -> bytes:
-    picture.figure.savefig(buffer := io.BytesIO(), dpi=150)
-    return buffer.getvalue()
-
-
 def render_report(
-    title: str, sections: Sequence[Section], as_png: Callable[[Picture], bytes] = _as_png
+    title: str,
+    sections: Sequence[Section],
+    png_of: Callable[[Picture], bytes] = lambda picture: as_png(picture.figure, dpi=150),
 ) -> str:
     def embed(picture: Picture) -> str:
-        return "data:image/png;base64," + base64.b64encode(as_png(picture)).decode()
+        return "data:image/png;base64," + base64.b64encode(png_of(picture)).decode()
 
     ordered = sorted(sections, key=lambda section: section.rank)
     return TEMPLATES.get_template("page.html").render(title=title, sections=ordered, embed=embed)

@@ -57,15 +57,8 @@ def propagation_section(
             elif outputs[name].kind == "image":
                 figure = draw_slices(example.domain, chance, "probability", limits=(0, 1))
                 nifti = Image(chance, example.domain["grid_affine"]).to_nifti()
-                pictures.insert(
-                    0,
-                    Picture(
-                        f"chance-{name}",
-                        figure,
-                        f"The probability that {above}.",
-                        {".nii.gz": nifti},
-                    ),
-                )
+                caption = f"The probability that {above}."
+                pictures.insert(0, Picture(f"chance-{name}", figure, caption, {".nii.gz": nifti}))
             else:
                 figure, (ax,) = panels(1, width=6)
                 shown = replace(outputs[name], name="probability", unit="")

@@ -1,4 +1,4 @@
-"""The surrogate's validation, the error budget, and the course of active learning."""
+"""The surrogate's validation, and how it would do with other numbers of components."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,17 +12,10 @@ from scipy.stats import norm
 from sutura.model import Domain, Output
 from sutura.plotting.fields import magnitude
 from sutura.plotting.results import abscissa, draw_output, is_map
-from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, literal, name_axes, panels
+from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, name_axes, panels
 from sutura.report.document import Picture, Section, Table, number, percent
 from sutura.surrogates.model import Emulator, Surrogate
 from sutura.surrogates.validation import Validation
-
-_SOURCES = {
-    "mesh": "Mesh",
-    "truncation": "Truncation",
-    "gaussian_process": "Gaussian process",
-    "sampling": "Sampling",
-}
 
 
 def validation_section(
@@ -144,34 +137,6 @@ def _draw_modes(emulator: Emulator, domain: Domain) -> Figure:
     return figure
 
 
-def budget_section(budget: Mapping[str, Mapping[str, float | None]]) -> Section:
-    rows = [[name, *(percent(errors[key]) for key in _SOURCES)] for name, errors in budget.items()]
-    table = Table(
-        "Relative errors by source. Mesh is the mean change when a few runs are solved again on a "
-        "finer mesh, which somewhat understates it. Truncation and the Gaussian process "
-        "together make the validation error. Sampling is the standard error of a mean over "
-        "scenarios. A dash marks what was not estimated.",
-        ["Output", *_SOURCES.values()],
-        rows,
-    )
-    figure, (ax,) = panels(1, width=7, height=1.3 + 0.5 * len(budget))
-    for index, (key, label) in enumerate(_SOURCES.items()):
-        errors = [100 * (by_source[key] or 0) for by_source in budget.values()]
-        places = np.arange(len(budget)) + 0.2 * index - 0.3
-        estimated = any(by_source[key] is not None for by_source in budget.values())
-        ax.barh(places, errors, 0.2, label=label if estimated else None)
-    ax.set_yticks(range(len(budget)), map(literal, budget))
-    ax.set_xscale("symlog", linthresh=0.01)
-    ax.set_xlim(0, max(3 * ax.get_xlim()[1], 0.12))
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.invert_yaxis()
-    name_axes(ax, "relative error (%)")
-    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=8)
-    paragraph = "These are the errors of computing the model. Its assumptions add their own."
-    picture = Picture("error-budget", figure, "The error budget.")
-    return Section("Error budget", [paragraph], [table], [picture])
-
-
 def comparison_section(found: Mapping[str, Sequence[Mapping[str, Any]]]) -> Section:
     rows = [
         [
@@ -193,19 +158,3 @@ def comparison_section(found: Mapping[str, Sequence[Mapping[str, Any]]]) -> Sect
     return Section(
         "Other numbers of components", tables=[Table(caption, [*header, "Correlation"], rows)]
     )
-
-
-def learning_section(history: Sequence[Mapping[str, Any]], target: float) -> Section:
-    runs, errors = ([step[key] for step in history] for key in ("runs", "error"))
-    outcome = "reached" if errors[-1] <= target else "spent its budget without reaching"
-    paragraph = (
-        f"Active learning {outcome} the target error of {percent(target)}: the error is "
-        f"{percent(errors[-1])} after {runs[-1]:,} runs."
-    )
-    figure, (ax,) = panels(1, width=5)
-    ax.semilogy(runs, 100 * np.maximum(errors, 1e-16), "o-", label="error")
-    ax.axhline(100 * target, color=GREY, ls="--", label="target")
-    name_axes(ax, "runs", "mean relative error (%)")
-    legend(ax)
-    picture = Picture("learning", figure, "The error of the worst output after each batch.")
-    return Section("Active learning", [paragraph], pictures=[picture])

@@ -32,10 +32,12 @@ class Finding:
 
 @dataclass
 class Context:
-    """Attributes:
-    finished: The study's own runs, by key.
-    sampling_errors: By output, the relative error that sampling adds to its mean.
-    illustration: The run to picture in the report, if an analysis has chosen one, and its title.
+    """One running study.
+
+    Attributes:
+        finished: The study's own runs, by key.
+        sampling_errors: By output, the relative error that sampling adds to its mean.
+        illustration: The run to picture in the report, if an analysis chose one, and its title.
     """
 
     plan: Plan
@@ -62,6 +64,10 @@ class Context:
         """The distinct runs with any of these roles that succeeded."""
         keys = dict.fromkeys(run.key for run in self.plan.runs if run.role in roles)
         return [self.finished[key] for key in keys if self.finished[key].status == "done"]
+
+    def record_design(self) -> None:
+        design = ((run.key, run.role, run.labels) for run in self.plan.runs)
+        self.ledger.set_study(self.plan.description, design)
 
     def make(self, planned: Sequence[Planned], title: str) -> dict[str, Run]:
         """Make runs, or find them in the ledger. Those that share a mesh go together."""

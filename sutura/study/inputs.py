@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sutura.errors import InputError, located, unknown
+from sutura.errors import InputError, located, require_known, unknown
 from sutura.io.tables import read_table
 from sutura.model import Model
 from sutura.parameters import Parameter, Undeclared, unit_in
@@ -109,9 +109,7 @@ def joint_distribution(spec: StudyFile) -> Inputs:
 
 
 def _square(given: Matrix, marginals: Mapping[str, Distribution]) -> Any:
-    for name in given.inputs:
-        if name not in marginals:
-            raise unknown("input", name, marginals)
+    require_known("input", given.inputs, marginals)
     size = len(given.inputs)
     if [len(row) for row in given.matrix] != [size] * size:
         raise InputError(f"the matrix must be {size} by {size}, in the order of its inputs.")

@@ -10,11 +10,12 @@ from sutura.catalogue import examples
 from sutura.errors import InputError, located, unknown
 from sutura.model import Model
 from sutura.parameters import Values
-from sutura.study import design
+from sutura.study import design, tabled
 from sutura.study.data import External, import_runs
 from sutura.study.inputs import implied_parameter, in_model_units, joint_distribution
 from sutura.study.runs import Keys, Outcome, Task
 from sutura.study.schema import StudyFile
+from sutura.surrogates.storage import describe_parameter
 from sutura.uq.inputs import Inputs
 
 Source = str | PathLike[str] | Mapping[str, Any]
@@ -33,12 +34,14 @@ class Planned:
 
 @dataclass
 class Plan:
-    """Attributes:
-    spec: The study file, with its parameters and inputs in the model's units.
-    folder: What the file's paths are relative to.
-    declared: The inputs as the file gives them.
-    inputs: The same, with their tails cut at the model's bounds.
-    imported: The outcomes of runs that were made elsewhere, by key.
+    """A checked study, with its runs.
+
+    Attributes:
+        spec: The study file, with its parameters and inputs in the model's units.
+        folder: What the file's paths are relative to.
+        declared: The inputs as the file gives them.
+        inputs: The same, with their tails cut at the model's bounds.
+        imported: The outcomes of runs that were made elsewhere, by key.
     """
 
     name: str
@@ -53,6 +56,16 @@ class Plan:
     def __post_init__(self) -> None:
         self.inputs = self.declared.within(self.model)
         self._key = Keys(self.model, self.folder)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What the ledger keeps of it."""
+        return {
+            "model": self.model.name,
+            "version": self.model.version,
+            "parameters": [describe_parameter(p) for p in self.model.parameters.values()],
+            "study": self.spec.model_dump(exclude_none=True),
+        }
 
     def planned(self, row: Values, role: str, labels: Mapping[str, str] | None = None) -> Planned:
         values = self.model.complete(self.model.read(row))
@@ -103,8 +116,8 @@ def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
     inputs, sampling = in_model_units(spec.inputs, model), spec.sampling
     labels: Iterable[Any] = ()
     if sampling.table:
-        rows, labels = design.tabled(spec, model, folder / sampling.table)
-        inputs = design.implied_inputs(rows, inputs, model)
+        rows, labels = tabled.read_design(spec, model, folder / sampling.table)
+        inputs = tabled.implied_inputs(rows, inputs, model)
     spec = spec.model_copy(update={"parameters": model.fixed, "inputs": inputs})
     plan = Plan(name, spec, folder, model, joint_distribution(spec))
     with located("[sampling]"):
@@ -113,7 +126,7 @@ def _sampled(name: str, spec: StudyFile, folder: Path, model: Model) -> Plan:
         design.refuse_many(len(rows) + sampling.validation)
 
     taken = {key: [value] for key, value in model.complete(rows[0]).items()}
-    model.refuse_idle([*model.fixed, *inputs], {**taken, **design.columns_of(rows)})
+    model.refuse_idle([*model.fixed, *inputs], {**taken, **tabled.by_name(rows)})
     if sampling.derivatives and (rough := [n for n in inputs if n not in model.differentiable]):
         raise InputError(f"[sampling]: {model.name} offers no derivatives by {rough[0]}.")
     labelled = iter(labels)
@@ -136,8 +149,8 @@ def _imported(name: str, spec: StudyFile, folder: Path) -> Plan:
     done = [run.values for run in runs if not run.outcome.reason]
     if not done:
         raise InputError(f"[data]: no row is complete; in the first, {runs[0].outcome.reason}")
-    inputs = design.implied_inputs(done, in_model_units(spec.inputs, model), model)
-    for key, column in design.columns_of(done).items():
+    inputs = tabled.implied_inputs(done, in_model_units(spec.inputs, model), model)
+    for key, column in tabled.by_name(done).items():
         if len(set(column)) == 1 and inputs[key].values == column[:1]:
             model.fixed[key] = column[0]
             del inputs[key]

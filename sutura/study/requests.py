@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from sutura.errors import InputError, located, unknown
 from sutura.model import Output
 from sutura.parameters import Parameter
-from sutura.study.design import refuse_correlated, refuse_uncovered
 from sutura.study.inputs import narrowed
 from sutura.study.plan import Plan
 from sutura.study.schema import MAX_TRAINING_ROWS, Analysis, Inference, Propagation, StudyFile
+from sutura.study.tabled import refuse_correlated, refuse_uncovered
 from sutura.uq.measurements import Measurement
 from sutura.uq.risk import terms_of
 from sutura.uq.sensitivity import group_names

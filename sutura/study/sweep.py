@@ -11,8 +11,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from sutura.catalogue import explain
-from sutura.errors import InputError, RunFailed
+from sutura.errors import InputError, RunFailed, explain
 from sutura.study.ledger import Ledger
 from sutura.study.runs import Job, Outcome, Task
 from sutura.study.supervisor import release, supervised_run

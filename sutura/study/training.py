@@ -71,7 +71,7 @@ class Trainer:
             )
         values, n = stack(self.ledger, [*training, *held_out], output, self.domain), len(training)
         columns = {**self.surrogate.fixed, **columns_of(plan, [*training, *held_out])}
-        emulator = self._untrained(output, values.shape[1:], variance, columns)
+        emulator = self._emulator_for(output, values.shape[1:], variance, columns)
         if align and output.landmarks and not plan.spec.sampling.derivatives:
             own = landmarks_of(output.landmarks, columns, len(values), self.domain[output.over])
             emulator = replace(emulator, landmarks=tuple(own[:n].mean(axis=0)))
@@ -102,7 +102,7 @@ class Trainer:
         predicted = emulator.restore(emulator.kriging.leave_one_out()[0], frame)
         return stack(self.ledger, runs, emulator.output, self.domain), predicted
 
-    def _untrained(
+    def _emulator_for(
         self, output: Output, shape: tuple[int, ...], variance: float | None, runs: Columns
     ) -> Emulator:
         inputs = {name: self.plan.model.parameter(name) for name in self.plan.inputs}

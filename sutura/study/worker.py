@@ -10,8 +10,8 @@ import threading
 import time
 from multiprocessing.connection import Connection
 
-from sutura.catalogue import explain, load_model
-from sutura.errors import InputError
+from sutura.catalogue import load_model
+from sutura.errors import InputError, explain
 from sutura.model import Model
 from sutura.study.runs import IDLE_STATUS, Job, Outcome, Task, derivatives_of, outcome_of
 

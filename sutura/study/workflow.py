@@ -6,30 +6,28 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
 from sutura import report
 from sutura.errors import InputError, RunFailed
 from sutura.io.files import to_json, write_whole
-from sutura.io.tables import to_csv
-from sutura.model import rows_of
+from sutura.io.spreadsheets import to_csv
 from sutura.report.explorer import render_explorer
 from sutura.study import analyses, launcher, products, requests
 from sutura.study.accuracy import accuracy, comparison
 from sutura.study.context import Context, Finding
 from sutura.study.events import events
 from sutura.study.folder import Study
+from sutura.study.learning import learn
 from sutura.study.ledger import Ledger
 from sutura.study.optimum import optimum
 from sutura.study.overview import illustration, overview
-from sutura.study.plan import Plan, Source, make_plan
+from sutura.study.plan import Source, make_plan
 from sutura.study.runs import Job
 from sutura.study.sweep import Pool, Sweeper
-from sutura.study.training import columns_of, train
-from sutura.surrogates.storage import describe_parameter, save_surrogate
-from sutura.uq.learning import most_useful
+from sutura.study.training import columns_of
+from sutura.surrogates.storage import save_surrogate
 
 # In the order of the work: a posterior may feed the analyses after it, and all feed the budget.
 _ANALYSES = (
@@ -105,9 +103,9 @@ def run_study(
 def _conduct(context: Context, folder: Path) -> None:
     plan, ledger = context.plan, context.ledger
     same_runs = all(a[0] == b.key for a, b in zip(ledger.design(), plan.runs, strict=False))
-    if not same_runs or to_json(_description(plan)) != to_json(ledger.description()):
+    if not same_runs or to_json(plan.description) != to_json(ledger.description()):
         products.clear_products(folder)
-    _record_design(context)
+    context.record_design()
     if plan.imported:
         ledger.record((run.key, run.values, plan.imported[run.key]) for run in plan.runs)
         context.sweeper.settled.update(plan.imported)
@@ -116,7 +114,7 @@ def _conduct(context: Context, folder: Path) -> None:
     write_whole(folder / "runs.csv", to_csv(Study(folder).table()))
 
     findings, problems = [], []
-    for step in (_require_runs, _learn, *_ANALYSES):
+    for step in (_require_runs, learn, *_ANALYSES):
         try:
             findings.append(step(context))
         except (InputError, RunFailed) as error:
@@ -143,55 +141,6 @@ def _require_runs(context: Context) -> Finding | None:
         )
     requests.check_outputs(context.plan, context.outputs)
     return None
-
-
-def _description(plan: Plan) -> dict[str, Any]:
-    return {
-        "model": plan.model.name,
-        "version": plan.model.version,
-        "parameters": [describe_parameter(p) for p in plan.model.parameters.values()],
-        "study": plan.spec.model_dump(exclude_none=True),
-    }
-
-
-def _record_design(context: Context) -> None:
-    design = ((run.key, run.role, run.labels) for run in context.plan.runs)
-    context.ledger.set_study(_description(context.plan), design)
-
-
-def _learn(context: Context) -> Finding | None:
-    """Train the surrogate. Given a target error, add the most useful runs until it is met."""
-    plan, sampling = context.plan, context.plan.spec.sampling
-    if not requests.surrogate_outputs(plan.spec, context.outputs):
-        return None
-    history = []
-    while True:
-        training = context.done("design", "learning")
-        trained_on = {run.key for run in training}
-        held_out = [run for run in context.done("validation") if run.key not in trained_on]
-        trained = context.trained = train(plan, context.ledger, training, held_out)
-        if sampling.target_error is None or sampling.budget is None:
-            return None
-        targets = requests.asked_outputs(plan.spec, trained.surrogate.outputs)["surrogate"]
-        errors = {name: float(trained.validations[name].errors.mean()) for name in targets}
-        made = sum(run.role != "validation" for run in plan.runs)
-        history.append({"runs": made, "error": max(errors.values())})
-        short = [name for name, error in errors.items() if error > sampling.target_error]
-        if not short or made >= sampling.budget:
-            break
-        count, seed = min(sampling.batch, sampling.budget - made), sampling.seed + made
-        runs = list(context.finished.values())
-        failed = np.array([run.status != "done" for run in runs])
-        tried = (columns_of(plan, runs), failed) if failed.any() else None
-        chosen = most_useful(trained.surrogate, plan.inputs, short, count, seed, tried)
-        batch = [plan.planned(row, "learning") for row in rows_of(chosen)]
-        plan.runs += batch
-        _record_design(context)
-        context.finished |= context.make(batch, f"Learning, error {max(errors.values()):.2%}")
-    section = report.learning_section(history, sampling.target_error)
-    summary = {"target_error": sampling.target_error, "reached": not short, "history": history}
-    plan.notes += section.paragraphs[:1] if short else []
-    return Finding({"learning": summary}, [section])
 
 
 def _publish(context: Context, folder: Path, findings: list[Finding]) -> None:

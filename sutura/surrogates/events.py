@@ -21,8 +21,7 @@ def fit_link(scores: Array, happened: Array) -> Link:
     fitted = LogisticRegression(C=100).fit(
         np.tile(scores, 2)[:, None], np.repeat([1, 0], len(scores)), np.append(targets, 1 - targets)
     )
-    # With no signal, leaving a run out moves the mean away from it, which looks like a negative
-    # one.
+    # With no signal, leaving a run out moves the mean away from it: a slope that looks negative.
     if fitted.coef_[0, 0] <= 0 or not np.ptp(scores):
         return 0.0, float(np.log(targets.mean() / (1 - targets.mean())))
     return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])

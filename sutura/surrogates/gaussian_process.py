@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sutura.model import Array
-from sutura.surrogates.kernels import KERNELS, squared_distances
+from sutura.surrogates.kernels import KERNELS, spans_of, squared_distances
 from sutura.surrogates.likelihood import most_likely, whitener
 
 _BLOCK = 40_000  # Kernel entries evaluated at a time: few enough to stay in the processor's cache.
@@ -44,7 +44,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def fit(self, X: Array, y: Array) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=float)
         y = np.asarray(y, dtype=float)
-        span = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
+        span = spans_of(X)
         self.centre_ = X.mean(axis=0)
         Y = y.reshape(len(y), -1)
         given = None if self.length_scales is None else np.asarray(self.length_scales) / span

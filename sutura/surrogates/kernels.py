@@ -52,3 +52,8 @@ def squared_distances(a: Array, b: Array) -> Array:
     right = np.column_stack([-2 * b, (b * b).sum(axis=1), np.ones(len(b))])
     squared = left @ right.T
     return np.abs(squared, out=squared)  # Round-off can leave a zero just negative.
+
+
+def spans_of(X: Array) -> Array:
+    """The range of each column, by which to scale it. One that is constant gets 1."""
+    return np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)

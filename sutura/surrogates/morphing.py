@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
+from sutura.meshes import linear_triangles, sides_of
 from sutura.model import Array, Domain
-from sutura.plotting.fields import linear_triangles
 
 POINTS = "mesh_points"  # Stands for an output: where the common mesh's nodes lie in a run.
 
@@ -25,12 +25,11 @@ class Morph:
 
     def __init__(self, common: Domain) -> None:
         self.common, points = common, common["points"]
-        sides = linear_triangles(common["cells"])[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+        sides = sides_of(linear_triangles(common["cells"]))
         # Short sides are stiff, so the small cells at the boundary keep their shapes.
         weights = 1 / np.linalg.norm(np.diff(points[sides], axis=1)[:, 0], axis=1)
-        stiffness = laplacian(
-            csr_array((weights, sides.T), (len(points),) * 2), symmetrized=True
-        ).tocsr()
+        springs = csr_array((weights, sides.T), (len(points),) * 2)
+        stiffness = laplacian(springs, symmetrized=True).tocsr()
         self._inside = np.setdiff1d(np.arange(len(points)), common["outline"])
         self._coupling = stiffness[self._inside]
         self._factor = splu(self._coupling[:, self._inside].tocsc())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sutura.model import Array
+from sutura.surrogates.kernels import spans_of
 
 _STEP = 0.006  # Of the range of X: short enough to be straight, long enough to be well posed
 _REACH = 0.25  # Likewise: about the distance from a new run to the nearest training run
@@ -18,7 +19,7 @@ def with_neighbours(X: Array, Y: Array, dX: Array, dY: Array) -> tuple[Array, Ar
     Returns:
         X and Y, and the number of rows in each block.
     """
-    span = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
+    span = spans_of(X)
     lengths = np.linalg.norm(dX / span, axis=2, keepdims=True)
     per_length = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
     mixtures, strengths, _ = np.linalg.svd(dX / span * per_length, full_matrices=False)

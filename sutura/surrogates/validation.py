@@ -10,15 +10,17 @@ from sutura.model import Array
 
 @dataclass(frozen=True)
 class Validation:
-    """Attributes:
-    errors: Each run's relative L2 error.
-    normalised_error: The root-mean-square error over the output's own standard deviation. It
-        stays meaningful for an output that passes through zero.
-    coverage: The share of values inside their 95% intervals.
-    correlation: Pearson's: across runs for a number, else the mean of each run's own.
-    residuals: Errors over their predicted standard deviations (a sample, if there are many).
-    cases: The true and the predicted values of the best, the median and the worst run.
-    pairs: True values, predictions and their standard deviations (a sample, likewise).
+    """The errors of one output.
+
+    Attributes:
+        errors: Each run's relative L2 error.
+        normalised_error: The root-mean-square error over the output's own standard deviation. It
+            stays meaningful for an output that passes through zero.
+        coverage: The share of values inside their 95% intervals.
+        correlation: Pearson's: across runs for a number, else the mean of each run's own.
+        residuals: Errors over their predicted standard deviations (a sample, if there are many).
+        cases: The true and the predicted values of the best, the median and the worst run.
+        pairs: True values, predictions and their standard deviations (a sample, likewise).
     """
 
     errors: Array

@@ -52,11 +52,15 @@ class Continuous:
         return float(low), float(high)
 
     def quantile(self, probability: Array) -> Array:
-        inside = self.law.cdf(self._cuts[0]) + np.clip(probability, 1e-15, 1 - 1e-15) * self.kept
+        inside = self._below + np.clip(probability, 1e-15, 1 - 1e-15) * self.kept
         return np.clip(self.law.ppf(inside), *self._cuts)
 
     def within(self, lower: float, upper: float) -> "Continuous":
         return replace(self, limits=(max(lower, self.limits[0]), min(upper, self.limits[1])))
+
+    @cached_property
+    def _below(self) -> float:
+        return float(self.law.cdf(self._cuts[0]))
 
     @property
     def _cuts(self) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from sutura.uq.distributions import Continuous, Discrete, Distribution
 from sutura.uq.identifiability import limits_of_data
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.measurements import Likelihood, Measurement
+from threadpoolctl import threadpool_limits
 
 _STAGE, _MOST_STEPS, _KEPT = 500, 20_000, 4000
 _LENGTH_IN_TAU, _MOST_R_HAT = 50, 1.05
@@ -19,14 +20,16 @@ _LENGTH_IN_TAU, _MOST_R_HAT = 50, 1.05
 
 @dataclass(frozen=True)
 class Posterior:
-    """Attributes:
-    samples: For each unknown input, equally likely values; a row is one joint draw.
-    prior: The distribution of the unknowns before the measurements.
-    diagnostics: Of the chains: `steps`, `walkers`, `acceptance`, the longest
-        `autocorrelation_time`, the fewest `effective_samples` and the largest split `r_hat`.
-    chi_square: The least weighted squared misfit found. Far above the number of measurements,
-        it says that the model cannot explain them.
-    statements: What the measurements can and cannot identify, in words.
+    """What measurements leave possible.
+
+    Attributes:
+        samples: For each unknown input, equally likely values; a row is one joint draw.
+        prior: The distribution of the unknowns before the measurements.
+        diagnostics: Of the chains: `steps`, `walkers`, `acceptance`, the longest
+            `autocorrelation_time`, the fewest `effective_samples` and the largest split `r_hat`.
+        chi_square: The least weighted squared misfit found. Far above the number of measurements,
+            it says that the model cannot explain them.
+        statements: What the measurements can and cannot identify, in words.
     """
 
     samples: dict[str, Array]
@@ -77,6 +80,8 @@ def calibrate(
     return Posterior(samples, prior, diagnostics, float(misfits.min()), statements)
 
 
+# The batches are so small that threads only wait for each other, and for long on a busy machine.
+@threadpool_limits.wrap(limits=1)
 def sample_posterior(
     log_likelihood: Callable[[Array], Array], size: int, rng: np.random.Generator
 ) -> tuple[Array, dict[str, float]]:

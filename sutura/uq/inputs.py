@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, ndtri
 
-from sutura.errors import InputError, located, unknown
+from sutura.errors import InputError, located, require_known
 from sutura.model import Array, Columns, Model
 from sutura.uq.designs import sobol
 from sutura.uq.distributions import Continuous, Discrete, Distribution
@@ -27,8 +27,7 @@ class Inputs(Mapping[str, Distribution]):
     correlations: Mapping[tuple[str, str], float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in {name for pair in self.correlations for name in pair} - set(self):
-            raise unknown("input", name, self)
+        require_known("input", (name for pair in self.correlations for name in pair), self)
         if len(self) and np.linalg.eigvalsh(self._matrix())[0] < 1e-10:
             raise InputError("no inputs can be so correlated: the matrix is not positive definite.")
 

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from sutura.model import Array, Columns
+from sutura.surrogates.kernels import spans_of
 from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.model import Surrogate
 from sutura.uq.inputs import Inputs
@@ -77,7 +78,7 @@ def _surprise(kriging: PCAKriging, X: Array) -> Array:
     excess = np.log(residuals**2 @ lengths / (sd**2 @ lengths) + 1e-6)
     first = kriging.processes_[0]
     runs = first.points_[:: first.block] * first.length_scales_ + first.centre_
-    span = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
+    span = spans_of(X)
     _, nearest = KDTree(runs / span).query(X / span, k=min(5, len(runs)))
     return np.exp(excess[nearest].mean(axis=1))
 

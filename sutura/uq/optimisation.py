@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from sutura.errors import unknown
+from sutura.errors import require_known
 from sutura.model import Array, Columns, Model, as_column, rows_of
 from sutura.parameters import Values
 from sutura.uq.designs import grid
@@ -20,12 +20,14 @@ _LEVELS, _CANDIDATES, _CHECKS = 181, 256, 8
 
 @dataclass(frozen=True)
 class Optimum:
-    """Attributes:
-    near: For each variable, with the others at the optimum, the intervals or the choices that
-        are nearly as good.
-    checks: Runs that a full solver should repeat to test `predicted`: for a worst case, that case.
-    check_costs: The cost that this model gives for each of them.
-    sampling_error: The standard error of the mean cost here, from the finite scenarios.
+    """The best choice by one measure of risk.
+
+    Attributes:
+        near: For each variable, with the others at the optimum, the intervals or the choices that
+            are nearly as good.
+        checks: Runs for a full solver to repeat, to test `predicted`: for a worst case, that case.
+        check_costs: The cost that this model gives for each of them.
+        sampling_error: The standard error of the mean cost here, from the finite scenarios.
     """
 
     at: Values
@@ -83,9 +85,8 @@ def optimise(
             between the best and the worst choice.
     """
     inputs = as_inputs(inputs).within(model)
-    for kind, names, known in (("input", variables, inputs), ("measure", measures, MEASURES)):
-        for name in set(names) - set(known):
-            raise unknown(kind, name, known)
+    require_known("input", variables, inputs)
+    require_known("measure", measures, MEASURES)
     for name in variables if len(variables) > 1 else ():
         words = inputs[name]
         if isinstance(words, Discrete) and not words.numeric and len(set(words.values)) > 1:

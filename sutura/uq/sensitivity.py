@@ -63,8 +63,8 @@ def sobol_indices(
         varies = (np.ptp(model.batch(inputs.sample(64), output), axis=0) > 0) * 1.0
         return Indices({names[0]: varies}, {names[0]: varies})
 
-    unit, members = sobol(2 * len(inputs), samples, seed), np.equal.outer(names, group_of)
-    design = _Saltelli(inputs, *np.split(unit, 2, axis=1), members, both_ways=bool(detailed))
+    A, B = np.split(sobol(2 * len(inputs), samples, seed), 2, axis=1)
+    design = _Saltelli(inputs, A, B, np.equal.outer(names, group_of), both_ways=bool(detailed))
     if not detailed:
         first, total = _mapped(model, output, design, shape)
         return Indices(dict(zip(names, first, strict=True)), dict(zip(names, total, strict=True)))

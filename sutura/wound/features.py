@@ -102,10 +102,8 @@ def _local(surface: Surface) -> tuple[Array, Array]:
 
 def _neighbours(surface: Surface) -> Array:
     """The rings have sizes in mm, so that the network's reach does not depend on the mesh."""
-    tree, corners = (
-        KDTree(surface.centres),
-        surface.points[surface.triangles] - surface.centres[:, None],
-    )
+    tree = KDTree(surface.centres)
+    corners = surface.points[surface.triangles] - surface.centres[:, None]
     first = unit(corners[np.arange(len(corners)), np.linalg.norm(corners, axis=2).argmax(axis=1)])
     turns = np.exp(2j * np.pi * np.arange(_AROUND) / _AROUND)[:, None]
     spokes = (

@@ -17,8 +17,10 @@ _THINNEST = 0.01  # mm, so that lid and bed neither cross nor weld
 
 @dataclass(frozen=True)
 class Filler:
-    """Attributes:
-    bed, lid: The wound's triangles, as scanned and as healed.
+    """The solid between a wound and the healthy surface over it.
+
+    Attributes:
+        bed, lid: The wound's triangles, as scanned and as healed.
     """
 
     bed: Surface
@@ -43,8 +45,7 @@ class Filler:
         below = np.where(self.bed.boundary, 0, size) + np.arange(size)
         triangles = np.vstack([self.lid.triangles, below[self.bed.triangles[:, ::-1]]])
         whole = Surface(np.vstack([self.lid.points, self.bed.points]), triangles)
-        whole = whole.part(np.ones(len(triangles), dtype=bool))[0]
-        return trimesh.Trimesh(whole.points, whole.triangles, process=False)
+        return whole.part(np.ones(len(triangles), dtype=bool))[0].as_trimesh()
 
     def measures(self) -> dict[str, Any]:
         """The area is the opening's, the length its longest chord, and the width across that."""
@@ -72,8 +73,7 @@ def closed_up(scan: Surface, region: Array) -> Array:
     while region.any():
         near, used = scan.part(scan.touching(scan.grown(region, rings=2)))
         inside = region[used]
-        # An island is skin that the edge of this neighbourhood cannot reach, or only a little of
-        # it.
+        # An island is skin that does not reach the edge of this neighbourhood.
         extra = [piece for piece in near.pieces(~inside)[1:] if not near.boundary[piece].any()]
         bed, on_bed = near.part(near.touching(inside))
         fixed = ~inside[on_bed]

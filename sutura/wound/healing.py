@@ -52,8 +52,6 @@ def _onto(surface: Surface, points: Array) -> Array:
     )
     offsets = points[:, None] - surface.points[nearest]
     # Halfway between the tangents, which lie outside a curve, and the chord, which lies inside
-    height = (
-        np.einsum("ik,ikj,ikj->i", weights, offsets, surface.normals[nearest])
-        + ((points - middle) * normal).sum(axis=1)
-    ) / 2
+    over_tangents = np.einsum("ik,ikj,ikj->i", weights, offsets, surface.normals[nearest])
+    height = (over_tangents + ((points - middle) * normal).sum(axis=1)) / 2
     return points - height[:, None] * normal

@@ -20,10 +20,12 @@ SHIPPED = Path(__file__).with_name("slim.safetensors")
 
 @dataclass(frozen=True)
 class Design:
-    """Attributes:
-    widths, fused, head: Of the graph layers, of each stream's summary, and of the classifier.
-    nearest: So many neighbours are found afresh among each layer's features. With 0, they are
-        fixed.
+    """The sizes of a network.
+
+    Attributes:
+        widths, fused, head: Of the graph layers, of each stream's summary, and of the classifier.
+        nearest: So many neighbours are found afresh among each layer's features. With 0, they are
+            fixed.
     """
 
     widths: tuple[int, ...]

@@ -34,9 +34,8 @@ def found_unaided(scan: Surface, chances: Array) -> tuple[list[Candidate], list[
     """The wounds that it is sure of, and the hollows that might be wounds."""
     pieces = [piece for piece in scan.pieces(chances > _POSSIBLE) if scan.masses[piece].sum() > 15]
     hollows = [found for piece in pieces if (found := _outlined(scan, piece, chances)).hollow]
-    return [c for c in hollows if c.confidence >= _SURE], [
-        c for c in hollows if c.confidence < _SURE
-    ]
+    sure = [hollow for hollow in hollows if hollow.confidence >= _SURE]
+    return sure, [hollow for hollow in hollows if hollow.confidence < _SURE]
 
 
 def found_at(scan: Surface, chances: Array, point: Array) -> Candidate:

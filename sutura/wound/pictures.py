@@ -34,9 +34,7 @@ def draw_findings(findings: "Findings") -> Figure:
         up,
         1.05 * max(high[1] - low[1], 1.2 * (high[0] - low[0])),
     )
-    doubtful = scan.touching(
-        np.any([np.zeros(len(scan.points), bool), *(c.region for c in findings.unsure)], axis=0)
-    )
+    doubtful = scan.touching(scan.union(hollow.region for hollow in findings.unsure))
     matt = {"smooth_shading": False, "ambient": 0.15}
 
     figure, axes = panels(4 if fillers else 2, columns=4, width=3.3, height=4)

@@ -29,8 +29,7 @@ def practice_case(seed: int, model: ShapeModel | None) -> tuple[Surface, Array]:
         )
     surface = _aged(surface.moved(surface.points * rng.uniform(0.9, 1.1, 3)), rng)
 
-    # Meshed coarsely before the wounds are cut, or finely with the scanner's noise and thinned
-    # after
+    # Meshed coarsely before the wounds are cut; or finely, with noise, and thinned afterwards
     count, route = int(np.exp(rng.uniform(np.log(1200), np.log(9000)))), rng.random()
     if route < 0.5:
         surface = cleaned(decimated(surface, count)).surface

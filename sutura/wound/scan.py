@@ -5,26 +5,27 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from sutura.errors import InputError, located, unknown
 from sutura.io.surfaces import read_surface
 from sutura.io.tables import read_table
 from sutura.model import Array
 from sutura.parameters import Parameter
+from sutura.wound.cleaning import oriented, patched
 from sutura.wound.surface import Surface
 
 UNITS = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "um": 1e-3}
 _SIZES = 40.0, 2500.0  # mm across: from a patch of skin to a whole body
-_WELD, _STRAY, _HOLE = 1e-4, 0.05, 100.0  # mm; a share of the largest piece's area; mm round
+_WELD = 1e-4  # mm
 
 
 @dataclass(frozen=True)
 class Scan:
-    """Attributes:
-    sources: Each triangle's number in the file, or −1 for one that patches a hole.
-    count: Of triangles in the file.
+    """A cleaned surface, which remembers its file's triangles.
+
+    Attributes:
+        sources: Each triangle's number in the file, or −1 for one that patches a hole.
+        count: Of triangles in the file.
     """
 
     surface: Surface
@@ -84,65 +85,7 @@ def cleaned(raw: Surface) -> Scan:
     sources = sources[(np.bincount(edge)[edge] <= 2).reshape(-1, 3).all(axis=1)]
     if len(sources) < 50:
         raise InputError("it has too few whole triangles to show a wound.")
-    triangles, kept = _oriented(Surface(points, triangles[sources]))
+    triangles, kept = oriented(Surface(points, triangles[sources]))
     surface = patched(Surface(points, triangles).part(kept)[0])
     patches = np.full(len(surface.triangles) - kept.sum(), -1)
     return Scan(surface, np.append(sources[kept], patches), len(raw.triangles))
-
-
-def _oriented(surface: Surface) -> tuple[Array, Array]:
-    """The triangles, turned to face outward, and which of them belong to large pieces.
-
-    Each triangle has a front and a back. Joined across edges, they form each piece's two faces.
-    """
-    count, side = (
-        len(surface.triangles),
-        np.flatnonzero(surface.twins > np.arange(len(surface.twins))),
-    )
-    twin = surface.twins[side]
-    clash = count * (surface.sides[side, 0] == surface.sides[twin, 0])
-    links = (
-        np.append(side // 3, side // 3 + count),
-        np.append(twin // 3 + clash, twin // 3 + count - clash),
-    )
-    front, back = connected_components(
-        coo_array((np.ones(len(links[0])), links), (2 * count,) * 2), directed=False
-    )[1].reshape(2, -1)
-    piece, sign = np.minimum(front, back), np.where(front <= back, 1, -1)
-
-    def total(values: Array) -> Array:
-        return np.bincount(piece, values)[piece]
-
-    area = total(surface.areas) + 1e-300
-    middle = np.column_stack([total(surface.areas * x) for x in surface.centres.T]) / area[:, None]
-    bulge = (
-        total(sign * ((surface.centres - middle) * surface.area_vectors).sum(axis=1)) / area**1.5
-    )
-    # A body bulges outward. Of a piece too flat to tell, the file's own winding is believed.
-    outward = sign * np.where(
-        np.abs(bulge) > 0.04, np.sign(bulge), np.sign(total(sign * surface.areas))
-    )
-    return np.where(
-        outward[:, None] < 0, surface.triangles[:, ::-1], surface.triangles
-    ), area > _STRAY * area.max()
-
-
-def patched(surface: Surface) -> Surface:
-    """With each small hole closed by a fan."""
-    sides, size = surface.open_sides, len(surface.points)
-    _, hole = connected_components(
-        coo_array((np.ones(len(sides)), sides.T), (size, size)), directed=False
-    )
-    hole = np.unique(hole[sides[:, 0]], return_inverse=True)[1]
-    lengths = np.linalg.norm(np.diff(surface.points[sides], axis=1)[:, 0], axis=1)
-    rounds = np.bincount(hole, lengths)
-    small = rounds[hole] < _HOLE
-    middles = (
-        np.column_stack(
-            [np.bincount(hole, lengths * x) for x in surface.points[sides].mean(axis=1).T]
-        )
-        / rounds[:, None]
-    )
-    fans = np.column_stack([sides[small, ::-1], size + hole[small]])
-    whole = Surface(np.vstack([surface.points, middles]), np.vstack([surface.triangles, fans]))
-    return whole.part(np.ones(len(whole.triangles), dtype=bool))[0]

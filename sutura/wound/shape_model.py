@@ -92,11 +92,8 @@ class ShapeModel:
             )
             nudge = Rotation.from_rotvec(step[:3])
             turn, shift, scores = nudge * turn, nudge.apply(shift) + step[3:6], scores + step[6:]
-        return (
-            float(np.median(np.where(matched, np.abs(gaps), distances + 3))),
-            (turn, shift),
-            scores,
-        )
+        misfit = np.median(np.where(matched, np.abs(gaps), distances + 3))
+        return float(misfit), (turn, shift), scores
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -114,11 +111,8 @@ def read_shape_model(source: Path) -> ShapeModel:
     elif archives := [path for path in files if path.suffix.lower() == ".npz"]:
         try:
             with np.load(archives[0], allow_pickle=False) as arrays:
-                mean, modes, triangles = (
-                    arrays["mean"],
-                    arrays["modes"].reshape(-1, *arrays["mean"].shape),
-                    arrays["faces"],
-                )
+                mean, triangles = arrays["mean"], arrays["faces"]
+                modes = arrays["modes"].reshape(-1, *mean.shape)
         except (OSError, ValueError, KeyError):
             raise InputError(
                 f"{archives[0]}: it must hold the arrays mean, modes and faces."
@@ -139,9 +133,8 @@ def read_shape_model(source: Path) -> ShapeModel:
 def _points_of(paths: list[Path]) -> Array:
     meshes = [read_surface(path) for path in paths]
     for path, mesh in zip(paths, meshes, strict=True):
-        if mesh.vertices.shape != meshes[0].vertices.shape or len(mesh.vertices) > 2 * len(
-            mesh.faces
-        ):
+        unwelded = len(mesh.vertices) > 2 * len(mesh.faces)
+        if unwelded or mesh.vertices.shape != meshes[0].vertices.shape:
             raise InputError(
                 f"{path}: the meshes must share their points and triangles, as OBJ or PLY can. It "
                 f"differs from {paths[0].name}."

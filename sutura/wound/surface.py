@@ -1,13 +1,17 @@
 """A surface of triangles, and the geometry that the rest of the package reads off it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, diags_array
+import trimesh
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components, dijkstra, laplacian
 from scipy.sparse.linalg import splu
 
+from sutura.meshes import sides_of
 from sutura.model import Array
 
 
@@ -29,6 +33,9 @@ class Surface:
 
     def moved(self, points: Array) -> "Surface":
         return Surface(points, self.triangles)
+
+    def as_trimesh(self, **options: Any) -> trimesh.Trimesh:
+        return trimesh.Trimesh(self.points, self.triangles, process=False, **options)
 
     def part(self, kept: Array) -> tuple["Surface", Array]:
         """Some of the triangles, and the number here of each of their points."""
@@ -66,16 +73,14 @@ class Surface:
 
     @cached_property
     def sides(self) -> Array:
-        """The two ends of each side of each triangle, in its own direction."""
-        return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+        return sides_of(self.triangles)
 
     @cached_property
     def edge_of_side(self) -> Array:
         """Sides that join the same two points have the same number."""
         a, b = self.sides.T.astype(np.int64)
-        return np.unique(
-            np.minimum(a, b) * len(self.points) + np.maximum(a, b), return_inverse=True
-        )[1]
+        codes = np.minimum(a, b) * len(self.points) + np.maximum(a, b)
+        return np.unique(codes, return_inverse=True)[1]
 
     @cached_property
     def twins(self) -> Array:
@@ -120,13 +125,10 @@ class Surface:
 
     def grown(self, region: Array, distance: float = 0, rings: int = 1) -> Array:
         """By a distance along the edges, or by rings of neighbours if those reach further."""
-        near = (
-            dijkstra(self.graph, indices=np.flatnonzero(region), min_only=True, limit=distance)
-            <= distance
-        )
+        reach = dijkstra(self.graph, indices=np.flatnonzero(region), min_only=True, limit=distance)
         for _ in range(rings):
             region = region | (self.graph @ region > 0)
-        return region | near
+        return region | (reach <= distance)
 
     def pieces(self, region: Array) -> list[Array]:
         """The points of each connected part of a region, from the largest area to the smallest."""
@@ -138,6 +140,9 @@ class Surface:
             points[np.argsort(piece, kind="stable")], np.cumsum(np.bincount(piece))[:-1]
         )
         return sorted(parts, key=lambda part: -self.masses[part].sum())
+
+    def union(self, regions: Iterable[Array]) -> Array:
+        return np.any([np.zeros(len(self.points), dtype=bool), *regions], axis=0)
 
     def region_of(self, points: Array) -> Array:
         return np.bincount(points, minlength=len(self.points)) > 0
@@ -158,9 +163,8 @@ class Surface:
     @cached_property
     def _incidence(self) -> csr_array:
         places = self.triangles.ravel(), np.arange(len(self.triangles)).repeat(3)
-        return coo_array(
-            (np.ones(self.triangles.size), places), (len(self.points), len(self.triangles))
-        ).tocsr()
+        shape = len(self.points), len(self.triangles)
+        return csr_array((np.ones(self.triangles.size), places), shape)
 
 
 def decimated(surface: Surface, triangles: int) -> Surface:

@@ -10,16 +10,16 @@ from sutura.wound.scan import read_scan
 from sutura.wound.surface import Surface, unit
 
 KINDS = ("crater", "gash", "ulcer", "star")
-_FEWEST_POINTS, _STEEPEST = (
-    5,
-    60,
-)  # A coarse mesh must still show it; degrees that its site may turn
+_FEWEST_POINTS = 5  # So that a coarse mesh still shows it
+_STEEPEST = 60  # Degrees that its site may turn
 
 
 @dataclass(frozen=True)
 class Wounded:
-    """Attributes:
-    regions, volumes: Of each wound: the points that it moved, and what it took away in mm³.
+    """A surface with invented wounds.
+
+    Attributes:
+        regions, volumes: Of each wound: the points that it moved, and what it took away in mm³.
     """
 
     surface: Surface
@@ -29,9 +29,7 @@ class Wounded:
     @property
     def labels(self) -> Array:
         """Whether each triangle is part of a wound."""
-        return self.surface.touching(
-            np.any([np.zeros(len(self.surface.points), bool), *self.regions], axis=0)
-        )
+        return self.surface.touching(self.surface.union(self.regions))
 
 
 def example_face() -> Surface:

@@ -105,9 +105,8 @@ def _train(
         graph, labels, judged = _batch(training, rng, whole=design.inputs == "paper")
         odds = network.train()(graph)[torch.as_tensor(judged, device=device)]
         optimiser.zero_grad()
-        LOSSES[loss](
-            odds, torch.as_tensor(labels[judged], dtype=odds.dtype, device=device)
-        ).backward()
+        truth = torch.as_tensor(labels[judged], dtype=odds.dtype, device=device)
+        LOSSES[loss](odds, truth).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()

@@ -49,9 +49,7 @@ class Findings:
     def wounded(self) -> Array:
         """Whether each of the scan's triangles is part of a wound."""
         surface = self.scan.surface
-        return surface.touching(
-            np.any([np.zeros(len(surface.points), bool), *self.regions], axis=0)
-        )
+        return surface.touching(surface.union(self.regions))
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -76,11 +74,9 @@ class Findings:
         if self.fillers:
             trimesh.util.concatenate([part.solid() for part in self.fillers]).export(filler)
         surface, wounded = self.scan.surface, self.wounded
-        trimesh.Trimesh(self.healed.points, surface.triangles, process=False).export(healed)
+        self.healed.as_trimesh().export(healed)
         colours = np.where(wounded[:, None], _WOUND, _SKIN).astype(np.uint8)
-        trimesh.Trimesh(
-            surface.points, surface.triangles, face_colors=colours, process=False
-        ).export(labelled)
+        surface.as_trimesh(face_colors=colours).export(labelled)
         write_whole(
             mask, "".join(f"{number}\n" for number in self.scan.sources[wounded] if number >= 0)
         )
@@ -135,7 +131,7 @@ def examine(
         else:
             found, unsure = found_unaided(surface, chances)
         regions = [candidate.region for candidate in found]
-    wounded = np.any([np.zeros(len(surface.points), bool), *regions], axis=0)
+    wounded = surface.union(regions)
     prior = (
         shape_model.fit(surface, ~surface.grown(wounded, 2)) if shape_model and regions else None
     )

@@ -24,10 +24,8 @@ def test_the_specimens_stresses_are_the_reference_ones():
 @pytest.fixture
 def biaxial(write):
     """Simulated: three ratios of strain, with 3% noise."""
-    rng, rows = (
-        np.random.default_rng(1),
-        ["strain_x (%),strain_y (%),stress_x (kPa),stress_y (kPa)"],
-    )
+    rng = np.random.default_rng(1)
+    rows = ["strain_x (%),strain_y (%),stress_x (kPa),stress_y (kPa)"]
     for ratio in ((1, 1), (1, 0.3), (0.3, 1)):
         for x, y in 1 + np.outer(np.linspace(0, 0.14, 12), ratio):
             nominal = (

@@ -66,10 +66,8 @@ def test_a_load_cell_is_an_ordinary_regression_with_fiellers_interval():
 
 
 def test_plain_least_squares_follows_the_textbook_formulas():
-    loads, reading = (
-        simulator.calibration_loads(np.random.default_rng(0)),
-        np.array([0.5, 0.05, 0.4]),
-    )
+    loads = simulator.calibration_loads(np.random.default_rng(0))
+    reading = np.array([0.5, 0.05, 0.4])
     F = np.column_stack([loads.applied, np.ones(120)])
     B = np.linalg.lstsq(F, loads.readings)[0]
     S = (loads.readings - F @ B).T @ (loads.readings - F @ B) / 116

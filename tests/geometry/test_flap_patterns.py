@@ -11,7 +11,7 @@ import sutura
 from sutura import InputError
 from sutura.geometry.edges import as_pairs, outline_of
 from sutura.geometry.pattern_file import BUILT_IN, read_pattern
-from sutura.geometry.skin import Grading, mesh_pattern
+from sutura.geometry.skin_mesher import Grading, mesh_pattern
 from sutura.geometry.sutures import placing_order, tie
 
 TRIANGLE = """

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from sutura import InputError, Parameter
 from sutura.io.numbers import standard_number
 from sutura.io.series import read_output
-from sutura.io.tables import read_table, to_csv
+from sutura.io.spreadsheets import to_csv
+from sutura.io.tables import read_table
 
 MU, THETA = Parameter("mu", unit="MPa"), Parameter("fibre_angle", unit="degree")
 CLEAN = [[0.0055, 1.25], [45, 1500]]
@@ -74,7 +75,8 @@ def test_a_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
         ("mu (mm),fibre_angle\n1,45\n", "unit like MPa"),
         ("Mu,MU,fibre_angle\n1,2,3\n", "two columns"),
         ("mu,fibre_angle\n", "from 1 to"),
-        ("", "no row near the top"),
+        ("", "the file is empty"),
+        ("a,b\n", "no row near the top"),
         (bytes(range(256)) * 4, "not a text table"),
     ],
 )

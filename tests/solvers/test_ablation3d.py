@@ -12,8 +12,9 @@ from scipy.spatial.transform import Rotation
 from scipy.special import k0, k1
 
 import sutura
-from sutura.geometry.cutting import level_of, share_below, volumes_of
+from sutura.geometry.cutting import level_of, share_below
 from sutura.geometry.cylinder import Cylinder
+from sutura.meshes import signed_volumes
 
 TUMOUR = {"centre": [5, -20, 40], "diameter": 16}
 VESSEL = {"path": [[17, -60, 40], [17, 20, 40]], "diameter": 8}
@@ -42,9 +43,9 @@ def test_one_oblique_electrode_makes_the_axisymmetric_lesion():
 def test_a_plane_cuts_a_cylinder_in_half_along_an_ellipse(seed):
     mesh, slope = Cylinder(2, 4, rings=2, layers=5), np.random.default_rng(seed).uniform(-1, 1, 2)
     heights = mesh.points @ [*slope, 1] - 2
-    assert volumes_of(mesh.points, mesh.cells) @ share_below(heights[mesh.cells]) == pytest.approx(
-        6
-    )
+    assert signed_volumes(mesh.points, mesh.cells) @ share_below(
+        heights[mesh.cells]
+    ) == pytest.approx(6)
     area = level_of(heights, mesh.cells).areas(mesh.points).sum()
     assert area == pytest.approx(3 * np.sqrt(1 + slope @ slope))
 

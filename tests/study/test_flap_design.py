@@ -33,10 +33,8 @@ def test_a_field_is_predicted_on_the_shape_that_is_asked_for():
     sutura.run_study(study, "out")
     shape = {"ellipse_width": 9, "ellipse_ratio": 3.7}
     guess = sutura.open_study("out").surrogate(**shape)
-    points, solved = (
-        guess.domain["points"],
-        sutura.model("flap", pattern="ellipse", **SMALL)(**shape),
-    )
+    points = guess.domain["points"]
+    solved = sutura.model("flap", pattern="ellipse", **SMALL)(**shape)
     assert np.ptp(points[guess.domain["sutures"].ravel()], axis=0) == pytest.approx(
         [33.3, 9], rel=0.01
     )

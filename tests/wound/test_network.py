@@ -36,10 +36,8 @@ def test_the_losses_are_the_papers():
 def test_the_full_network_has_the_papers_size_and_every_weight_learns():
     network = TwoStreams(replace(DESIGNS["full"], inputs="paper"))
     assert 2e6 < sum(weights.numel() for weights in network.parameters()) < 5e6
-    graph, optimiser = (
-        graph_of(BALL, "paper").part(np.arange(200)),
-        torch.optim.SGD(network.parameters(), 0.01),
-    )
+    graph = graph_of(BALL, "paper").part(np.arange(200))
+    optimiser = torch.optim.SGD(network.parameters(), 0.01)
     for _ in range(2):
         LOSSES["dice"](network(graph), (torch.arange(200) < 20) * 1.0).backward()
         optimiser.step()

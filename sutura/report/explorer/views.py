@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sutura.model import Array, Columns, Domain, Output, cell_type
-from sutura.plotting.fields import linear_triangles
+from sutura.meshes import cell_type, linear_triangles
+from sutura.model import Array, Columns, Domain, Output
 from sutura.plotting.results import abscissa, is_plane_field
 from sutura.report.explorer.emulators import packed
 from sutura.surrogates.model import Surrogate

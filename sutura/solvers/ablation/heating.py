@@ -7,10 +7,11 @@ import numpy as np
 
 from sutura.model import Array
 from sutura.parameters import Values
+from sutura.solvers.ablation.bioheat import Bioheat
 from sutura.solvers.ablation.boiling import Water
 from sutura.solvers.ablation.damage import Arrhenius
-from sutura.solvers.ablation.fields import Bioheat, Potential
 from sutura.solvers.ablation.generator import Generator, Setting
+from sutura.solvers.ablation.potential import Potential
 from sutura.solvers.ablation.site import Makeup, Site
 from sutura.solvers.ablation.stepping import Stepper
 
@@ -20,8 +21,10 @@ _MOST_PASSES, _SETTLED = 8, 10.0  # A step is solved again if boiling corrects i
 
 @dataclass(frozen=True)
 class State:
-    """Attributes:
-    energies: In joules so far: delivered, and carried off by blood, coolant and the boundary.
+    """The tissue and the generator at one instant.
+
+    Attributes:
+        energies: In joules so far: delivered, and carried off by blood, coolant and the boundary.
     """
 
     time: float
@@ -102,9 +105,8 @@ class Heating:
         guess, dry_guess, _ = np.split(stepper.predict(), [size, 2 * size])
         if water:
             guess, dry_guess = water.settle(guess, dry_guess)
-            guess = guess.clip(
-                0, max(last.peak, self.values["boiling_point"]) + 20
-            )  # Past a sharp turn, a parabola is wild.
+            # Past a sharp turn, a parabola is wild.
+            guess = guess.clip(0, max(last.peak, self.values["boiling_point"]) + 20)
         rates, lead = stepper.rate(np.concatenate([guess, dry_guess, last.energies]))
         warming, drying, flows = np.split(rates, [size, 2 * size])
         needed = self.bioheat.linearise(guess, warming, lead, stasis_at(guess), self._held)
@@ -129,9 +131,8 @@ class Heating:
 
         squared = setting.voltage**2 * (self._firing is not None)
         # What the held nodes lack, their coolant or boundary makes up.
-        surplus = (squared * heat - needed - self.bioheat.system.multiply(solved - guess))[
-            self._held
-        ].sum()
+        excess = squared * heat - needed - self.bioheat.system.multiply(solved - guess)
+        surplus = excess[self._held].sum()
         delivered = squared / impedance
         carried_off = surplus + self.bioheat.to_blood(solved) + delivered - squared * heat.sum()
         new = State(

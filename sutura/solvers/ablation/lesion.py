@@ -9,11 +9,12 @@ from scipy.spatial import KDTree
 from scipy.stats import qmc
 
 from sutura.errors import RunFailed
-from sutura.geometry.cutting import level_of, share_below, volumes_of
+from sutura.geometry.cutting import level_of, share_below
 from sutura.geometry.electrode import MARGIN
 from sutura.geometry.needles import Ball
 from sutura.geometry.shapes import distance_to_segment
 from sutura.io.images import Image
+from sutura.meshes import signed_volumes
 from sutura.model import Array, Domain
 from sutura.parameters import Values
 from sutura.solvers.ablation.anatomy import Anatomy
@@ -67,7 +68,7 @@ class Lesion(NodalField):
         """`share` is of tissue in each cell, and `to_vessels` the distance from each node."""
         dead = share_below(-self.values[self.cells])
         # Where a cell holds both, the blood is taken to lie on its living side.
-        volume = volumes_of(self.points, self.cells) @ np.minimum(dead, share)
+        volume = np.abs(signed_volumes(self.points, self.cells)) @ np.minimum(dead, share)
         found = {"volume": volume / 1000, "diameter": 0.0, "length": 0.0}
         if len(self.edge):
             if ball.clearance(self.edge) < MARGIN:
@@ -116,9 +117,8 @@ class Lesion(NodalField):
         values = np.full(image.values.shape, -1, dtype=np.float32)
         if len(self.edge):
             indices = image.to_indices(self.edge)
-            low, high = np.clip(
-                [indices.min(axis=0) - 1, indices.max(axis=0) + 3], 0, values.shape
-            ).astype(int)
+            ends = indices.min(axis=0) - 1, indices.max(axis=0) + 3
+            low, high = np.clip(ends, 0, values.shape).astype(int)
             box = np.indices(high - low).reshape(3, -1).T + low
             values[tuple(box.T)] = self.at(image.to_world(box)) if len(box) else 0
         return values

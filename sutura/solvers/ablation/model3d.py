@@ -12,8 +12,9 @@ from sutura.errors import InputError
 from sutura.model import Output, Result, declare
 from sutura.parameters import Parameter, Values
 from sutura.solvers.ablation import declarations
-from sutura.solvers.ablation.anatomy import Placements, Tissues, Vessels, anatomy_of
+from sutura.solvers.ablation.anatomy import anatomy_of
 from sutura.solvers.ablation.declarations import GENERATOR, NEEDLE, NUMERICS, TISSUE
+from sutura.solvers.ablation.entries import Placements, Tissues, Vessels
 from sutura.solvers.ablation.model import Ablation, check_course, refinement_of
 from sutura.solvers.base import FiniteElementModel
 
@@ -145,13 +146,9 @@ class Ablation3D(FiniteElementModel):
         from sutura.solvers.ablation.pictures3d import write_lesion
 
         if "log_damage" in result:
-            write_lesion(
-                result,
-                anatomy_of(result.parameters, self.folder).image
-                if result.parameters["label_map"]
-                else None,
-                folder,
-            )
+            values = result.parameters
+            labels = anatomy_of(values, self.folder).image if values["label_map"] else None
+            write_lesion(result, labels, folder)
 
     def advise(self, values: Values, chosen: Collection[str]) -> str | None:
         shifts = [f"{values[n]:+.1f} mm along {n[-1]}" for n in chosen if n.startswith("shift_")]

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.tri import Triangulation
 
 from sutura.geometry.electrode import Needle
+from sutura.meshes import linear_triangles
 from sutura.model import Array, Result
-from sutura.plotting.fields import draw_field, linear_triangles
+from sutura.plotting.fields import draw_field
 from sutura.plotting.style import BLUE, COLOURS, INK, VERMILION, legend, name_axes, panels
 
 LESION, _TISSUE, _STEEL = "#B5452F", "#F6ECE4", "#B8BCC2"

@@ -36,10 +36,12 @@ class Walls:
 
 @dataclass(frozen=True)
 class Site:
-    """Attributes:
-    actives, shaft, outer: The nodes on each electrode's bare part, on the shafts, and far away.
-    hottest: Given a temperature, a linear function that samples any field near its peak.
-    lumen: The nodes deep in vessels, which stay at the blood's temperature.
+    """A function space, and the nodes that the physics treats apart.
+
+    Attributes:
+        actives, shaft, outer: The nodes on each electrode's bare part, on the shafts, and far away.
+        hottest: Given a temperature, a linear function that samples any field near its peak.
+        lumen: The nodes deep in vessels, which stay at the blood's temperature.
     """
 
     space: Space

@@ -10,9 +10,9 @@ from sutura.errors import RunFailed
 from sutura.geometry.contours import highest_cells, region_above, sample
 from sutura.geometry.electrode import MARGIN, Needle, mesh_block
 from sutura.geometry.meshing import Triangles
+from sutura.meshes import linear_triangles
 from sutura.model import Array, Solution
 from sutura.parameters import Values
-from sutura.plotting.fields import linear_triangles
 from sutura.solvers.ablation.course import course_of
 from sutura.solvers.ablation.heating import Heating
 from sutura.solvers.ablation.procedure import Procedure
@@ -23,8 +23,10 @@ _ANGLES = np.linspace(0, 180, 50)
 
 
 class AblationSolver:
-    """Args:
-    boiling: Quadratic cells would ring at a dry layer, so each is then split into linear ones.
+    """Keeps its mesh and its forms from one run to the next.
+
+    Args:
+        boiling: Quadratic cells would ring at a dry layer, so each is then split into linear ones.
     """
 
     def __init__(self, needle: Needle, refinement: float, boiling: bool, comm: MPI.Comm) -> None:

@@ -6,26 +6,20 @@ The mesh follows the needles alone. Tumours and vessels cut through its cells, s
 import numpy as np
 from mpi4py import MPI
 
+from sutura.geometry.ball_mesher import mesh_ball
 from sutura.geometry.cutting import level_of, share_below
-from sutura.geometry.needles import Ball, mesh_ball
+from sutura.geometry.needles import Ball
 from sutura.model import Array, Solution
 from sutura.parameters import Values
 from sutura.solvers.ablation.anatomy import Anatomy
 from sutura.solvers.ablation.course import course_of
+from sutura.solvers.ablation.entries import PROPERTIES
 from sutura.solvers.ablation.fields import MM
 from sutura.solvers.ablation.heating import Heating
 from sutura.solvers.ablation.lesion import Lesion, planning_grid
 from sutura.solvers.ablation.procedure import Procedure
 from sutura.solvers.ablation.site import Makeup, Site, Walls
 from sutura.solvers.space import Space, on_first_rank
-
-_PROPERTIES = (
-    "thermal_conductivity",
-    "specific_heat",
-    "density",
-    "perfusion",
-    "electrical_conductivity",
-)
 
 
 class SolidSolver:
@@ -82,16 +76,11 @@ class SolidSolver:
             for entry, distances in zip(entries, self._distances[kind], strict=True):
                 inside = share_below(distances[mesh.cells])
                 own = values | entry
-                if kind == "vessels":
-                    own = {
-                        "electrical_conductivity": entry.get(
-                            "electrical_conductivity", values["blood_conductivity"]
-                        )
-                    }
-                for name in own.keys() & set(_PROPERTIES):
-                    properties[name] = inside * own[name] + (1 - inside) * properties.get(
-                        name, values[name]
-                    )
+                if kind == "vessels":  # Blood carries current, and the walls take care of heat.
+                    own = {"electrical_conductivity": values["blood_conductivity"]} | entry
+                for name in own.keys() & set(PROPERTIES):
+                    beneath = properties.get(name, values[name])
+                    properties[name] = inside * own[name] + (1 - inside) * beneath
         if not self.anatomy.vessels:
             return Makeup(properties)
         facets = level_of(self.to_vessels, mesh.cells)

@@ -1,7 +1,5 @@
 """A flap's plan and mesh, with its sutures, for other solvers."""
 
-import math
-from collections.abc import Iterator
 from pathlib import Path
 
 import meshio
@@ -12,15 +10,14 @@ from sutura.errors import InputError
 from sutura.geometry.edges import as_pairs
 from sutura.geometry.pattern_file import pattern_path
 from sutura.geometry.skin import Skin
-from sutura.geometry.sutures import tie
 from sutura.io.files import write_whole
-from sutura.io.tables import to_csv
+from sutura.io.spreadsheets import to_csv
 from sutura.model import Array
 from sutura.parameters import Values
 from sutura.solvers.flap import layout
+from sutura.solvers.flap.abaqus import abaqus_lines
 from sutura.solvers.flap.pictures import draw_plan
 from sutura.solvers.flap.stitches import Stitches
-from sutura.solvers.flap.surroundings import held_nodes
 
 
 def export_mesh(values: Values, folder: Path, default_law: bool) -> None:
@@ -45,7 +42,7 @@ def export_mesh(values: Values, folder: Path, default_law: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_whole(folder / "sutures.csv", to_csv(table))
     _tagged(skin).write(folder / "mesh.msh", "gmsh22", binary=False)
-    lines = _abaqus(skin, skin.pairs[table.index], values, default_law)
+    lines = abaqus_lines(skin, skin.pairs[table.index], values, default_law)
     write_whole(folder / "mesh.inp", "\n".join(lines) + "\n")
     # A copy to start one's own from, which may already have been edited.
     if (
@@ -94,60 +91,3 @@ def _tagged(skin: Skin) -> meshio.Mesh:
             for tag, (name, cells) in enumerate(groups.items(), start=1)
         },
     )
-
-
-def _abaqus(skin: Skin, pairs: Array, values: Values, default_law: bool) -> Iterator[str]:
-    """One extra node draws all the sutures, as it moves by 1 along x."""
-    driver, held = len(skin.points) + 1, held_nodes(skin, values["free_rim"])
-    yield from ("*HEADING", "A skin flap from Sutura, in mm, N and MPa.")
-    yield "** It has no resting tension, tethering, second fibre family or contact."
-    yield "*NODE"
-    yield from (
-        f"{n}, {x:.12g}, {y:.12g}" for n, (x, y) in enumerate([*skin.points, (0, 0)], start=1)
-    )
-    yield "*ELEMENT, TYPE=CPS6, ELSET=SKIN"
-    yield from (", ".join(map(str, [n, *cell])) for n, cell in enumerate(skin.cells + 1, start=1))
-    yield "*NSET, NSET=RIM"
-    yield from (f"{node}," for node in held + 1)
-
-    # A node may be eliminated only once, so each follows the first of those that it meets.
-    group = tie(skin.points, pairs, held).group
-    sewn = np.unique(pairs)
-    leader = dict(zip(group[sewn[::-1]], sewn[::-1], strict=True))
-    for node in sewn:
-        if (first := leader[group[node]]) != node:
-            for axis, gap in enumerate(skin.points[node] - skin.points[first], start=1):
-                yield from (
-                    "*EQUATION",
-                    "3",
-                    f"{node + 1}, {axis}, 1., {first + 1}, {axis}, -1., {driver}, 1, {gap:.12g}",
-                )
-
-    cos, sin = math.cos(math.radians(values["theta"])), math.sin(math.radians(values["theta"]))
-    yield from (
-        "*ORIENTATION, NAME=FIBRES, LOCAL DIRECTIONS=1",
-        "1., 0., 0., 0., 1., 0.",
-        "3, 0.",
-        f"{cos:.12g}, {sin:.12g}, 0.",
-    )
-    yield from (
-        "*SOLID SECTION, ELSET=SKIN, MATERIAL=SKIN, ORIENTATION=FIBRES",
-        f"{values['thickness']:.12g}",
-    )
-    yield "*MATERIAL, NAME=SKIN"
-    if default_law:
-        yield "*ANISOTROPIC HYPERELASTIC, HOLZAPFEL, LOCAL DIRECTIONS=1"
-        yield ", ".join(
-            f"{x:.12g}" for x in (values["mu"] / 2, 0, values["k1"], values["k2"], values["kappa"])
-        )
-    else:
-        yield "** Define the material here."
-    yield from (
-        "*STEP, NLGEOM, INC=1000",
-        "*STATIC",
-        "0.02, 1., 1e-6, 0.1",
-        "*BOUNDARY",
-        "RIM, 1, 2",
-    )
-    yield from ([f"{driver}, 1, 1, 1."] if len(pairs) else [])
-    yield "*END STEP"

@@ -9,7 +9,8 @@ from sutura.geometry.edges import as_pairs
 from sutura.geometry.meshing import refuse_large
 from sutura.geometry.pattern import Pattern
 from sutura.geometry.pattern_file import read_pattern
-from sutura.geometry.skin import Grading, Skin, mesh_pattern
+from sutura.geometry.skin import Skin
+from sutura.geometry.skin_mesher import Grading, mesh_pattern
 from sutura.geometry.sutures import Stitching, placing_order
 from sutura.model import Array
 from sutura.parameters import Values
@@ -39,10 +40,8 @@ def plan_of(values: Values) -> tuple[Pattern, Grading]:
     size, smallness = values["mesh_size"], 1.0
     if size is None:
         # A small pattern gets as many cells along its cuts as one of the default size.
-        size, smallness = (
-            MESH_SIZES[values["resolution"]],
-            pattern.landmarks.key_radius / _USUAL_KEY_RADIUS,
-        )
+        size = MESH_SIZES[values["resolution"]]
+        smallness = pattern.landmarks.key_radius / _USUAL_KEY_RADIUS
     near = size * min(smallness, 1)
     stitching = stitching_of(values)
     return pattern, Grading(min(near, stitching.spacing / 2) if stitching else near, 5 * size)
@@ -83,15 +82,11 @@ def skin_of(values: Values) -> Skin:
 def domain_of(skin: Skin, values: Values) -> dict[str, Array]:
     marks, stitching = skin.landmarks, stitching_of(values)
     outlines = [*skin.lips, skin.rim]
-    stitches = [
-        seam[
-            np.abs(
-                skin.fractions(seam[:, 0])[:, None] - stitching.bites(length).mean(axis=1)
-            ).argmin(axis=0)
-        ]
-        for seam, length in zip(skin.seams, skin.lengths, strict=True)
-        if stitching
-    ]
+    stitches = []
+    if stitching:
+        for seam, length in zip(skin.seams, skin.lengths, strict=True):
+            off = skin.fractions(seam[:, 0])[:, None] - stitching.bites(length).mean(axis=1)
+            stitches.append(seam[np.abs(off).argmin(axis=0)])
     return {
         "axis_labels": np.array(["x (mm)", "y (mm)"]),
         "points": skin.points,

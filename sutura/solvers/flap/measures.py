@@ -75,10 +75,8 @@ class Measures:
             pulls = [part.sum() for part in np.split(stitches.tensions(u), ends)]
             lengths = [np.abs(np.diff(closed[seam[:, 0]])).sum() for seam in skin.seams]
             forces = thickness * np.abs(stitches.pulls(u))
-            found["seam_tension"], found["max_gap"] = (
-                np.divide(pulls, lengths),
-                stitches.gaps(u).max(),
-            )
+            found["seam_tension"] = np.divide(pulls, lengths)
+            found["max_gap"] = stitches.gaps(u).max()
             found["stitch_force"], found["max_stitch_force"] = forces, forces.max()
         elif self.sewn and skin.seams:
             forces = as_complex(self.membrane.skin_forces().reshape(-1, 2))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sutura.errors import InputError, unknown
+from sutura.errors import InputError, require_known
 from sutura.geometry.pattern_file import BUILT_IN, PatternFile, read_pattern
 from sutura.model import Array, Result, declare
 from sutura.parameters import Parameter, Values, with_unit
@@ -145,8 +145,7 @@ class Flap(FiniteElementModel):
         return FlapSolver(skin, self.material or law, features, values, comm)
 
     def derivatives(self, values: Values, names: Sequence[str]) -> Mapping[str, Array]:
-        for name in set(names) - set(self.differentiable):
-            raise unknown("material parameter", name, self.differentiable)
+        require_known("material parameter", names, self.differentiable)
         steps = {name: self.parameters[name].nudge(values[name]) for name in names}
         values = self.with_paths(values)
         return self._solver_for(values).derivatives(values, steps)

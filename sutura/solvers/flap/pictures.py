@@ -166,10 +166,8 @@ def _leftwards(line: Array) -> Array:
 
 def _frame(ax: Axes, points: Array, values: Values, margin: float) -> None:
     """A square view of the points, with the tension lines in its corner."""
-    (x, y), reach = (
-        (points.min(axis=0) + points.max(axis=0)) / 2,
-        margin * np.ptp(points, axis=0).max() / 2,
-    )
+    x, y = (points.min(axis=0) + points.max(axis=0)) / 2
+    reach = margin * np.ptp(points, axis=0).max() / 2
     ax.set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach), aspect="equal")
     theta = np.radians(values["theta"])
     tail, head = np.add([0.07, 0.93], np.outer([0.05, -0.05], [np.cos(theta), np.sin(theta)]))

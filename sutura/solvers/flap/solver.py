@@ -17,9 +17,9 @@ from sutura.solvers.flap.closure import close_from, close_gradually
 from sutura.solvers.flap.layout import domain_of, stitching_of
 from sutura.solvers.flap.measures import Measures
 from sutura.solvers.flap.membrane import UNCAPPED, Membrane
+from sutura.solvers.flap.starts import Starts
 from sutura.solvers.flap.stitches import Stitches
 from sutura.solvers.space import Space
-from sutura.solvers.flap.starts import Starts
 from sutura.surrogates.features import Features
 
 

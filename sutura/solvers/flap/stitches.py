@@ -38,11 +38,9 @@ class Stitches:
         for seam, length in zip(skin.seams, skin.lengths, strict=True):
             behind, ahead = np.vstack([seam[:1], seam[:-1]]), np.vstack([seam[1:], seam[-1:]])
             stencils.append(np.hstack([seam, behind, ahead]))
-            along, bites, first = (
-                skin.fractions(seam[:, 0]),
-                stitching.bites(length),
-                sum(self.counts),
-            )
+            along = skin.fractions(seam[:, 0])
+            bites = stitching.bites(length)
+            first = sum(self.counts)
             holding.append(_holding(along, bites, first))
             following = np.searchsorted(bites.mean(axis=1), along)
             beside.append(first + np.clip([following - 1, following], 0, len(bites) - 1))

@@ -47,10 +47,8 @@ def free_ranges(text: str | None) -> list[tuple[float, float]]:
 
 
 def held_nodes(skin: Skin, free_rim: str | None) -> Array:
-    angles, held = (
-        np.angle(as_complex(skin.points[skin.rim]), deg=True),
-        np.ones(len(skin.rim), bool),
-    )
+    angles = np.angle(as_complex(skin.points[skin.rim]), deg=True)
+    held = np.ones(len(skin.rim), bool)
     for start, width in free_ranges(free_rim):
         held &= (angles - start - 1e-9) % 360 > width - 2e-9
     if held.sum() < 3:

@@ -48,6 +48,5 @@ def _vessel(values: Values, proximal: float, distal: float) -> tuple[Array, Arra
     triangles = np.stack(
         [here, beside, beside + _SIDES, here, beside + _SIDES, here + _SIDES], axis=2
     )
-    return np.column_stack(
-        [turns.real.ravel(), turns.imag.ravel(), z.repeat(_SIDES)]
-    ), triangles.reshape(-1, 3)
+    points = np.column_stack([turns.real.ravel(), turns.imag.ravel(), z.repeat(_SIDES)])
+    return points, triangles.reshape(-1, 3)

@@ -10,6 +10,7 @@ from scipy.sparse.linalg import splu
 
 from sutura.errors import RunFailed
 from sutura.geometry.cylinder import Cylinder
+from sutura.meshes import signed_volumes
 from sutura.model import Array, Solution
 from sutura.parameters import Values
 from sutura.solvers.compiling import compile_expression, compile_form
@@ -26,11 +27,9 @@ class Solid:
 
     def __init__(self, mesh: Cylinder) -> None:
         self.space = space = Space(mesh, MPI.COMM_SELF, components=3)
-        self._u, du, v = (
-            fem.Function(space.V),
-            ufl.TrialFunction(space.V),
-            ufl.TestFunction(space.V),
-        )
+        self._u = fem.Function(space.V)
+        du = ufl.TrialFunction(space.V)
+        v = ufl.TestFunction(space.V)
         F, dx = ufl.Identity(3) + ufl.grad(self._u), ufl.dx(space.mesh, degree=0)
 
         self._foam = Foam(fem.Constant(space.mesh, 1.0), fem.Constant(space.mesh, 1.0))
@@ -73,9 +72,8 @@ class Solid:
         return local.to_scipy().tocsr()[order][:, order]
 
     def _gradients(self) -> Array:
-        return self._F.eval(
-            self.space.mesh, np.arange(len(self.space.cells), dtype=np.int32)
-        ).reshape(-1, 3, 3)
+        cells = np.arange(len(self.space.cells), dtype=np.int32)
+        return self._F.eval(self.space.mesh, cells).reshape(-1, 3, 3)
 
 
 class CompressionTest:
@@ -87,8 +85,7 @@ class CompressionTest:
         held = np.zeros((len(z), 3), dtype=bool)
         held[(z == 0) | self._top, 2] = held[0] = held[self._rim, 1] = True
         self._free = np.flatnonzero(~held)
-        corners = self.mesh.points[self.mesh.cells]
-        self._area = np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 6
+        self._area = signed_volumes(self.mesh.points, self.mesh.cells).sum()
 
     def __call__(self, values: Values) -> Solution:
         g, u = material_of(values), np.zeros(self.mesh.points.shape)

@@ -155,10 +155,8 @@ NUMERICS = declare(
 def _tip_passes(z: str) -> str:
     """The output at which the catheter's tip is at z."""
     start = "(-stent_position * (stent_length - clot_length))"
-    far, near = (
-        f"max({start} + stent_length, clot_length)",
-        f"(min({start}, 0) - stent_diameter / {CONE})",
-    )
+    far = f"max({start} + stent_length, clot_length)"
+    near = f"(min({start}, 0) - stent_diameter / {CONE})"
     return f"{CROSSED} + {UNSHEATHED - CROSSED} * ({far} - ({z})) / ({far} - {near})"
 
 

@@ -96,10 +96,8 @@ def _add_forces(
                 _keep(block, corner, uint64(count), (0.0, 0.0, 0.0, 0.0))
                 node = feet[column, corner] + first
                 for row in range(4):
-                    below, above = (
-                        uint64((4 * corner + row) * _ROW),
-                        uint64((4 * corner + row + 12) * _ROW),
-                    )
+                    below = uint64((4 * corner + row) * _ROW)
+                    above = uint64((4 * corner + row + 12) * _ROW)
                     for layer in range(count + 1):
                         n = uint64(layer)
                         load[row, node + n] += block[below + n] + block[above + n]

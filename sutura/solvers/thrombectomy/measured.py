@@ -79,9 +79,7 @@ def material_of(values: Values) -> Curve:
 def _read(path: Path, stamp: object) -> dict[float, Measured]:
     """Every run of a study is checked against the table."""
     table = read_table(path, ["fibrin", "strain", "stress"])
-    stresses = table.cells("stress")
-    if not table.units["stress"] and not all(cell[-1:].isalpha() for cell in stresses):
-        raise InputError(f"{path}: give the stress's unit in its heading, as in 'stress (kPa)'.")
+    table.require_stress_unit("stress")
     columns = _FIBRIN, _STRAIN, Parameter("stress", unit="MPa")
     readings = pd.DataFrame({column.name: table.values(column) for column in columns})
     if 0 < readings.fibrin.max() <= 1 and not table.units["fibrin"]:

@@ -60,11 +60,9 @@ def squared_stretches(x: Array, columns: Columns) -> Array:
     for column in range(len(feet)):
         shapes = shapes_of(gradients, column)
         for layer in range(layers):
-            a, b, c = (
-                np.int64(feet[column, 0]) + layer,
-                np.int64(feet[column, 1]) + layer,
-                np.int64(feet[column, 2]) + layer,
-            )
+            a = np.int64(feet[column, 0]) + layer
+            b = np.int64(feet[column, 1]) + layer
+            c = np.int64(feet[column, 2]) + layer
             p = at(x, a), at(x, b), at(x, c), at(x, a + 1), at(x, b + 1), at(x, c + 1)
             for k in range(3):
                 edges = minus(p[k + 1], p[k]), minus(p[k + 2], p[k]), minus(p[k + 3], p[k])

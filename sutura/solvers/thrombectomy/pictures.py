@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from sutura.geometry.surfaces import boundary_of
+from sutura.meshes import boundary_of
 from sutura.model import Array, Moving, Result
 from sutura.plotting.scenes import Scene, colour_bar, scene, show
 from sutura.plotting.style import (

@@ -32,10 +32,8 @@ class Frame:
 
 def operate(values: Values) -> Solution:
     mesh, steps = setup.clot_of(values), setup.steps_per_output(values)
-    scene, gauge = (
-        Scene.of(values, mesh, setup.lattice_of(values)),
-        Gauge(mesh, material_of(values)),
-    )
+    scene = Scene.of(values, mesh, setup.lattice_of(values))
+    gauge = Gauge(mesh, material_of(values))
     clot, neighbours = scene.clot, Neighbours(mesh, scene.clot, scene.wires)
     pairs, step, rows, frames = neighbours(None), 0, [], {}
     for output in range(PULLED + 1):

@@ -33,17 +33,13 @@ def in_triangle(a: Vector, b: Vector, c: Vector, p: Vector) -> Vector:
     """The barycentric coordinates of the point closest to p."""
     u, v, w = minus(b, a), minus(c, a), minus(p, a)
     normal = cross(u, v)
-    s, t = (
-        dot(cross(w, v), normal) / dot(normal, normal),
-        dot(cross(u, w), normal) / dot(normal, normal),
-    )
+    s = dot(cross(w, v), normal) / dot(normal, normal)
+    t = dot(cross(u, w), normal) / dot(normal, normal)
     if s >= 0 and t >= 0 and s + t <= 1:
         return 1 - s - t, s, t
-    (ab, to_ab), (bc, to_bc), (ca, to_ca) = (
-        along_segment(a, b, p),
-        along_segment(b, c, p),
-        along_segment(c, a, p),
-    )
+    ab, to_ab = along_segment(a, b, p)
+    bc, to_bc = along_segment(b, c, p)
+    ca, to_ca = along_segment(c, a, p)
     if to_ab <= min(to_bc, to_ca):
         return 1 - ab, ab, 0.0
     return (0.0, 1 - bc, bc) if to_bc <= to_ca else (ca, 0.0, 1 - ca)

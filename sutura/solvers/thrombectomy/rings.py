@@ -16,9 +16,11 @@ _COLLAPSED = 0.02  # mm, the radius at which a ring's struts meet
 
 
 class Stent(NamedTuple):
-    """Attributes:
-    plateau, stiffness: A ring pushes outward with plateau · tanh(stiffness · (R₀ − R) / plateau).
-    coupling: The stiffness of the second differences between rings.
+    """The elastic constants of its rings.
+
+    Attributes:
+        plateau, stiffness: A ring pushes out with plateau · tanh(stiffness · (R₀ − R) / plateau).
+        coupling: The stiffness of the second differences between rings.
     """
 
     z: Array

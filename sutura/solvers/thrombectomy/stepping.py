@@ -96,13 +96,11 @@ class Scene(NamedTuple):
 @kernel
 def advance(scene: Scene, pairs: Pairs, step: int, stop: int) -> int:
     """Step on to `stop`, or until the pairs must be listed afresh. Returns the step reached."""
-    clot, rings, stent, wires, schedule = (
-        scene.clot,
-        scene.rings,
-        scene.stent,
-        scene.wires,
-        scene.schedule,
-    )
+    clot = scene.clot
+    rings = scene.rings
+    stent = scene.stent
+    wires = scene.wires
+    schedule = scene.schedule
     while step < stop:
         motion = motion_since(pairs, clot, scene.surface, wires)
         if motion >= SKIN:
@@ -124,11 +122,9 @@ def advance(scene: Scene, pairs: Pairs, step: int, stop: int) -> int:
         capped = relax(clot, scene.damping, drift) + relax(rings, scene.damping, 0.0)
         step += 1
         _place_wires(rings, stent, wires, schedule, step)
-        scene.log[step, PULL], scene.log[step, CAPPED], scene.log[step, WALL_DEPTH] = (
-            pull,
-            capped,
-            depth,
-        )
+        scene.log[step, PULL] = pull
+        scene.log[step, CAPPED] = capped
+        scene.log[step, WALL_DEPTH] = depth
     return step
 
 

@@ -27,9 +27,11 @@ _PENALTY = 0.25  # N/mm at first touch. The force grows without limit towards a 
 
 
 class Wires(NamedTuple):
-    """Attributes:
-    ends: The two joints of each wire.
-    radius, friction: At each joint, and along the wires that start from it.
+    """Straight, round wires between joints.
+
+    Attributes:
+        ends: The two joints of each wire.
+        radius, friction: At each joint, and along the wires that start from it.
     """
 
     joints: Body
@@ -150,13 +152,11 @@ def add_wire_forces(clot: Body, wires: Wires, pairs: Pairs, motion: float) -> No
     for pair in range(len(gaps)):
         if gaps[pair] > motion:
             continue
-        a, b, c, i, j = (
-            nodes[pair, 0],
-            nodes[pair, 1],
-            nodes[pair, 2],
-            joints[pair, 0],
-            joints[pair, 1],
-        )
+        a = nodes[pair, 0]
+        b = nodes[pair, 1]
+        c = nodes[pair, 2]
+        i = joints[pair, 0]
+        j = joints[pair, 1]
         weights, t, apart = _closest(x, a, b, c, y, i, j)
         r, squared = wires.radius[i], apart[0] ** 2 + apart[1] ** 2 + apart[2] ** 2
         if not squared < r * r:

@@ -54,10 +54,8 @@ def add_wall_forces(
             put(springs, index, (0.0, 0.0, 0.0))
             continue
         distance, cosine = math.sqrt(squared), 1 / math.sqrt(1 + slope**2)
-        depth, inward = (
-            (distance - radius) * cosine,
-            times(cosine, (-p[0] / distance, -p[1] / distance, slope)),
-        )
+        depth = (distance - radius) * cosine
+        inward = times(cosine, (-p[0] / distance, -p[1] / distance, slope))
         pressing = _PENALTY * depth * (1 + depth / _HARDENING)
         slip = minus(at(v, node), (0.0, 0.0, speed))
         friction = rub(at(springs, index), slip, inward, _PENALTY, vessel.friction * pressing)

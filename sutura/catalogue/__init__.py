@@ -1,0 +1,62 @@
+"""Finding a model: an installed one by its name, or a user's own by "file.py:name"."""
+
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from sutura.catalogue.functions import FunctionModel
+from sutura.catalogue.sources import fingerprint, import_file
+from sutura.errors import InputError, unknown
+from sutura.model import Model
+
+
+def installed() -> dict[str, Any]:
+    """The entry points of the group `sutura.models`, by name."""
+    return {point.name: point for point in entry_points(group="sutura.models")}
+
+
+def examples() -> dict[str, Path]:
+    """The shipped study files, by name."""
+    paths = sorted((Path(__file__).parents[1] / "examples").glob("*.toml"))
+    return {path.stem: path for path in paths}
+
+
+def load_model(name: str, folder: Path = Path(), /, **options: Any) -> Model:
+    """Make the named model. The name of a user's file is relative to `folder`."""
+    file, colon, attribute = name.rpartition(":")
+    if not colon:
+        points = installed()
+        if name.endswith(".py"):
+            raise InputError(f"name the function too, as in '{name}:my_function'.")
+        if name not in points:
+            raise unknown("model", name, points)
+        model = points[name].load()(**options)
+        model.folder = folder
+        return model
+
+    path = (folder / file).resolve()
+    module = import_file(path)
+    if not hasattr(module, attribute):
+        public = [key for key, value in vars(module).items() if callable(value)]
+        raise InputError(f"{file}: {unknown('function', attribute, public)}")
+    model = as_model(getattr(module, attribute), **options)
+    model.name, model.version = name, f"{model.version}+{fingerprint(path)}"
+    model.folder = folder
+    return model
+
+
+def load_original(name: str) -> Model | None:
+    """The installed model behind stored results, for its pictures. No user's file is run."""
+    return load_model(name) if name in installed() else None
+
+
+def as_model(source: Any, /, **options: Any) -> Model:
+    """A model from a model, a class of them, or a function."""
+    if isinstance(source, Model):
+        source.fixed |= source.read(options)
+        return source
+    if isinstance(source, type) and issubclass(source, Model):
+        return source(**options)
+    if callable(source):
+        return FunctionModel(source, **options)
+    raise InputError(f"{source!r} is neither a function nor a model.")
