@@ -1,13 +1,14 @@
 """A surrogate of a field, a curve or a number: principal components, then Gaussian processes."""
 
+from functools import cache
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from sutura.model import Array
 from sutura.surrogates.gaussian_process import GaussianProcess
@@ -76,15 +77,8 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         edges = _bands(scores.shape[1])
         fits_in_memory = 8 * len(X) ** 2 * (len(edges) - 1) <= _FACTOR_BYTES
         process = GaussianProcess(self.kernel, block=block, keep_factor=fits_in_memory)
-        # For small matrices, threads only queue for the interpreter.
-        parallel = Parallel(self.n_jobs if len(X) >= 150 else 1, prefer="threads")
-        with threadpool_limits(1):
-            self.processes_ = parallel(
-                delayed(_fit_band)(clone(process), X, scores[:, a:b]) for a, b in pairwise(edges)
-            )
-        scores, centred = scores[::block], centred[::block]
-        if self.variance is None and len(edges) > 2:
-            self.processes_ = self.processes_[: _useful_bands(self.processes_, scores, centred)]
+        self.processes_ = self._fit_bands(process, X, scores, _sum_of_squares(centred[::block]))
+        scores = scores[::block]
 
         kept = edges[len(self.processes_)]
         spanned -= (spanned @ components[:kept].T) @ components[:kept]
@@ -93,6 +87,26 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.explained_variance_ratio_ = shares[:kept]
         self.scores_ = scores[:, :kept]
         return self
+
+    def _fit_bands(
+        self, process: GaussianProcess, X: Array, scores: Array, total: float
+    ) -> list[GaussianProcess]:
+        """By default, the fewest whose leave-one-out error is within 0.5% of the least."""
+        bands = [scores[:, a:b] for a, b in pairwise(_bands(scores.shape[1]))]
+        squares = np.array([_sum_of_squares(band[:: process.block]) for band in bands])
+        # For small matrices, threads only queue for the interpreter.
+        jobs = effective_n_jobs(self.n_jobs) if len(X) >= 150 else 1
+        fitted, errors = list[GaussianProcess](), [total]
+        with _thread_pools().limit(limits=1), Parallel(jobs, prefer="threads") as parallel:
+            while next_bands := bands[len(fitted) : len(fitted) + jobs]:
+                for one, missed in parallel(delayed(_fit)(process, X, band) for band in next_bands):
+                    errors.append(max(errors[-1] - squares[len(fitted)] + missed, 0))
+                    fitted.append(one)
+                    if self.variance is None and squares[len(fitted) :].sum() <= 0.005 * errors[-1]:
+                        # Even if they were exact, the bands that remain would gain too little.
+                        enough = np.sqrt(errors[1:]) <= 1.005 * np.sqrt(min(errors[1:]))
+                        return fitted[: enough.argmax() + 1]
+        return fitted
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
         """The prediction and, on request, its standard deviation, truncation included."""
@@ -159,18 +173,21 @@ def _bands(components: int) -> list[int]:
     return edges
 
 
-def _fit_band(process: GaussianProcess, X: Array, scores: Array) -> GaussianProcess:
-    with threadpool_limits(1, "openmp"):  # This limit holds for one thread only.
-        return process.fit(X, scores)
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes as long as fitting a small process."""
+    return ThreadpoolController()
 
 
-def _useful_bands(processes: list[GaussianProcess], scores: Array, centred: Array) -> int:
-    """The fewest bands whose leave-one-out error is within 0.5% of the least."""
-    residuals = np.hstack([process.leave_one_out()[0] for process in processes])
-    gains = np.cumsum((scores**2 - residuals**2).sum(axis=0))
-    ends = np.array(_bands(scores.shape[1])[1:]) - 1
-    errors = np.sqrt(np.maximum(np.vdot(centred, centred) - gains[ends], 0))
-    return int(np.argmax(errors <= 1.005 * errors.min())) + 1
+def _fit(untrained: GaussianProcess, X: Array, scores: Array) -> tuple[GaussianProcess, float]:
+    """A band's process, and its squared leave-one-out error."""
+    with _thread_pools().limit(limits=1, user_api="openmp"):  # This holds for one thread only.
+        process = clone(untrained).fit(X, scores)
+        return process, _sum_of_squares(process.leave_one_out()[0])
+
+
+def _sum_of_squares(table: Array) -> float:
+    return float(np.einsum("ij,ij->", table, table))
 
 
 def _joined(bands: list[Array], rows: int) -> Array:

@@ -10,6 +10,7 @@ from sutura.surrogates.kernels import KERNELS, squared_distances
 # For inputs scaled to unit range. Without the bounds, a fit can collapse to the mean.
 _LENGTH_BOUNDS, _NUGGET_BOUNDS = (0.03, 300.0), (1e-10, 10.0)
 _SUBSET = 300
+_PULL = 4.0
 
 
 def whitener(correlation: Array, nugget: float) -> Array:
@@ -61,21 +62,30 @@ def most_likely(
     noise = _NUGGET_BOUNDS if nugget is None else (max(nugget, 1e-300),)
     bounds = np.log([(pair[0], pair[-1]) for pair in (*lengths, noise)])
 
-    def descend(start: Array, rows: Array, tolerance: float) -> Array:
-        arguments = (X[rows], Y[rows], kernel)
-        options = {"maxiter": 60, "ftol": tolerance / 30, "gtol": tolerance}
-        return minimize(
-            negative_log_likelihood, start, arguments, jac=True, bounds=bounds, options=options
-        ).x
-
     order = np.random.default_rng(0).permutation(np.arange(len(X)).reshape(-1, block)).ravel()
     few = order[:_SUBSET]
-    starts = [
-        np.clip(np.log([length] * X.shape[1] + [noise]), *bounds.T)
-        for length, noise in ((0.25, 1e-3), (0.8, 1e-3), (2.5, 1e-5))
-    ]
-    best = min(starts, key=lambda s: negative_log_likelihood(s, X[few], Y[few], kernel)[0])
-    best = descend(best, few, 1e-3)
+
+    def start(length: float, noise: float) -> Array:
+        return np.clip(np.log([length] * X.shape[1] + [noise]), *bounds.T)
+
+    def misfit(logs: Array, rows: Array = few, pull: float = 0) -> tuple[float, Array]:
+        """`pull` is the precision of a normal prior that keeps the log lengths together."""
+        value, gradient = negative_log_likelihood(logs, X[rows], Y[rows], kernel)
+        apart, weight = np.append(logs[:-1] - logs[:-1].mean(), 0), pull / Y[rows].size
+        return value + weight * apart @ apart / 2, gradient + weight * apart
+
+    def descend(logs: Array, rows: Array, tolerance: float, pull: float = 0) -> Array:
+        options = {"maxiter": 60, "ftol": tolerance / 30, "gtol": tolerance}
+        return minimize(misfit, logs, (rows, pull), jac=True, bounds=bounds, options=options).x
+
+    smooth = start(0.25, 1e-3), start(0.8, 1e-3), start(2.5, 1e-5)
+    best = descend(min(smooth, key=lambda logs: misfit(logs)[0]), few, 1e-3)
     if len(X) > _SUBSET:
         best = descend(best, order[: 4 * _SUBSET], 2e-2)
+    else:
+        # From few runs, that can take scatter for short lengths in some inputs. Lengths that are
+        # kept together count as half as many parameters, which Akaike's criterion rewards.
+        plain = descend(start(1.5, 0.3), few, 1e-3, _PULL)
+        if (misfit(plain)[0] - misfit(best)[0]) * Y.size < X.shape[1] / 2:
+            best = plain
     return np.exp(best[:-1]), float(np.exp(best[-1]))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sutura.errors import InputError, RunFailed
 from sutura.model import Array, Model
@@ -12,7 +13,6 @@ from sutura.uq.distributions import Continuous, Discrete, Distribution
 from sutura.uq.identifiability import limits_of_data
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.measurements import Likelihood, Measurement
-from threadpoolctl import threadpool_limits
 
 _STAGE, _MOST_STEPS, _KEPT = 500, 20_000, 4000
 _LENGTH_IN_TAU, _MOST_R_HAT = 50, 1.05

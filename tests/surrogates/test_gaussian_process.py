@@ -60,3 +60,16 @@ def test_rows_in_a_block_are_left_out_together():
     assert np.array(ours.leave_one_out())[:, 0] == pytest.approx(
         [Y[0] - ours.mean_ - mean[0], sd[0]]
     )
+
+
+def test_scatter_in_few_runs_is_not_taken_for_short_length_scales():
+    errors, nuggets = [], []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        inputs, new = rng.random((2, 60, 7))
+        process = GaussianProcess().fit(inputs, inputs.sum(axis=1) + rng.normal(0, 0.7, 60))
+        errors.append(np.std(process.predict(new) - new.sum(axis=1)))
+        nuggets.append(process.nugget_ * process.variance_)
+    # Least squares, told that the truth is linear, would miss by 0.7 √(8/60) = 0.26.
+    assert np.mean(errors) < 2 * 0.26
+    assert min(nuggets) > 0.7**2 / 3
