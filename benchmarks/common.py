@@ -2,42 +2,24 @@
 
 import os
 import platform
+import re
 import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-
-from sutura import uq
-
-PATTERNS = ("advancement", "rotation", "transposition")
-RANGES = {
-    "mu": [0.004774, 0.006804],
-    "k1": [0.0038, 0.2093],
-    "k2": [52.53, 161.86],
-    "kappa": [0.133, 0.333],
-    "theta": [0, 180],
-}
-SKIN = uq.Inputs({name: uq.uniform(*ends) for name, ends in RANGES.items()})
 
 # Studies here resume and reuse their runs. Delete the folder to start afresh.
 RESULTS = Path(__file__).parent / "results"
 RESULTS.mkdir(exist_ok=True)
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
-
-
-def flap_study(pattern, resolution, sampling, **sections):
-    """A study of the paper's ranges."""
-    return {
-        "model": "flap",
-        "parameters": {"pattern": pattern, "resolution": resolution},
-        "inputs": {name: {"uniform": ends} for name, ends in RANGES.items()},
-        "sampling": sampling,
-        **sections,
-    }
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
+)
 
 
 def relative_error(predicted, true):
@@ -45,8 +27,16 @@ def relative_error(predicted, true):
 
 
 def peak_megabytes():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # On Linux, getrusage would count the peak of the parent too.
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 2**10
+
+
+def alone(function, *arguments):
+    """Call a function in a process of its own, whose peak memory is then its own too."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def timed(*command, **options):
@@ -67,8 +57,10 @@ def print_table(header, rows):
 
 def run_parts(*parts):
     """Run the parts named on the command line, or else all."""
-    print(f"{platform.platform()}, {os.cpu_count()} cores")
     by_name = {part.__name__: part for part in parts}
+    if not set(sys.argv[1:]) <= set(by_name):
+        sys.exit(f"Name any of these parts, or none for all: {', '.join(by_name)}.")
+    print(f"{platform.platform()}, {os.cpu_count()} cores")
     for name in sys.argv[1:] or by_name:
         print(f"\n## {name}: {by_name[name].__doc__}", flush=True)
         by_name[name]()

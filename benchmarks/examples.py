@@ -19,7 +19,7 @@ def speed():
         timed("sutura", *warm_up.split())
     with tempfile.TemporaryDirectory() as home:
         rows = (
-            [f"`sutura {c}`", f"{timed('sutura', *c.split(), cwd=home)[0]:.1f}"] for c in commands
+            [f"`sutura {c}`", f"{timed('sutura', *c.split(), cwd=home)[0]:.2f}"] for c in commands
         )
         print_table(["Command", "Seconds"], rows)
 

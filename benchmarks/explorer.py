@@ -1,10 +1,9 @@
 """The explorer of the flap example, in headless Chromium."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
-from common import print_table, run_parts
+from common import RESULTS, print_table, run_parts
 from playwright.sync_api import sync_playwright
 
 import sutura
@@ -26,7 +25,7 @@ DRAG = """async () => {
 
 def speed():
     """Fifty moves of a slider, with the field and every number shown."""
-    folder = Path(__file__).parent / "results/flap-orientation"
+    folder = RESULTS / "flap-orientation"
     file = sutura.run_study("flap-orientation", folder).folder / "explorer.html"
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -1,11 +1,14 @@
 """Stowers et al. (2021) on three patterns at the default resolution: tables, and figures 2 to 9."""
 
+import tempfile
+import time
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from common import PATTERNS, RANGES, RESULTS, SKIN, flap_study, print_table, run_parts
-from flap_paper_figures import COSTS, draw_all
+from common import RESULTS, print_table, run_parts
+from flap_paper_figures import draw_all
+from skins import COSTS, PATTERNS, RANGES, SKIN, flap_study, paper_study
 
 import sutura
 from sutura.uq.risk import Risk
@@ -14,41 +17,39 @@ PAPER_ERRORS = dict(zip(PATTERNS, ("2.6%", "6.5%", "2.8%"), strict=True))
 PAPER_OPTIMA = dict(zip(PATTERNS, ((90, 90, 0), (6, 25, 45), (180, 45, 92)), strict=True))
 
 
-def run(pattern, runs, derivatives=False, **sections):
-    """The studies of a pattern share one folder, and so their 100 validation runs."""
-    sampling = {"runs": runs, "validation": 100, "seed": 21, "derivatives": derivatives}
-    spec = flap_study(pattern, "default", sampling, **sections)
-    return sutura.run_study(spec, RESULTS / f"paper-{pattern}")
-
-
 @cache
 def full_study(pattern):
-    analyses = {
-        "surrogate": {"outputs": ["strain", "key_strain", *COSTS], "mesh_checks": 2},
-        "sensitivity": {"outputs": ["key_strain"]},
-        "optimise": {"variables": ["theta"], "costs": COSTS},
-    }
-    return run(pattern, 200, **analyses)
+    return sutura.run_study(paper_study(pattern, 200, 100), RESULTS / f"paper-{pattern}")
+
+
+def speed():
+    """The whole paper from an empty folder: 100 runs a pattern, 40 to validate, and every check."""
+    rows, start = [], time.perf_counter()
+    for pattern in PATTERNS:
+        with tempfile.TemporaryDirectory() as home:
+            begun = time.perf_counter()
+            summary = sutura.run_study(paper_study(pattern), home).summary
+        error = summary["validation"]["strain"]["mean_relative_error"]
+        angles = (f"{summary['optimum'][cost]['expected']['at']['theta']:.0f}°" for cost in COSTS)
+        seconds = f"{time.perf_counter() - begun:.0f}"
+        rows.append([pattern, seconds, f"{error:.1%}", PAPER_ERRORS[pattern], ", ".join(angles)])
+    print_table(["Pattern", "Seconds", "Error of `strain`", "The paper's", "Optima"], rows)
+    print(f"In all: {time.perf_counter() - start:.0f} s")
 
 
 def errors():
     """Mean relative L2 error of the strain field, and coverage of its 95% intervals."""
 
-    def cell(study):
-        found = study.summary["validation"]["strain"]
+    def cell(pattern, runs, derivatives):
+        # The studies of a pattern share one folder, and so their 100 validation runs.
+        sampling = paper_study(pattern, runs, 100, derivatives)["sampling"]
+        only = {"outputs": ["strain"], "mesh_checks": 0}
+        spec = flap_study(pattern, "default", sampling, surrogate=only)
+        found = sutura.run_study(spec, RESULTS / f"paper-{pattern}").summary["validation"]["strain"]
         return f"{found['mean_relative_error']:.2%} ({found['coverage_95']:.0%})"
 
-    only = {"surrogate": {"outputs": ["strain"], "mesh_checks": 0}}
-    rows = [
-        [
-            p,
-            PAPER_ERRORS[p],
-            cell(run(p, 100, **only)),
-            cell(run(p, 100, True, **only)),
-            cell(full_study(p)),
-        ]
-        for p in PATTERNS
-    ]
+    designs = (100, False), (100, True), (200, False)
+    rows = [[p, PAPER_ERRORS[p], *(cell(p, *design) for design in designs)] for p in PATTERNS]
     print_table(["Pattern", "Paper, 2,000 runs", "100 runs", "100, derivatives", "200 runs"], rows)
 
 
@@ -117,4 +118,4 @@ def figures():
 
 
 if __name__ == "__main__":
-    run_parts(errors, findings, worst_cases, figures)
+    run_parts(speed, errors, findings, worst_cases, figures)

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 from PIL import Image
+from skins import COSTS
 
 import sutura
 from sutura import uq
@@ -11,7 +12,6 @@ from sutura.plotting.fields import draw_boundary, draw_field
 from sutura.plotting.style import BLUE, GREY, INK, VERMILION, legend, name_axes, panels
 from sutura.uq.risk import Risk
 
-COSTS = ["mean_strain", "edge_strain", "distal_strain"]
 ANGLES = [0, 45, 90, 135]
 STRAIN = (-0.02, 0.22)
 
@@ -76,10 +76,8 @@ def validation(studies):
     figure, axes = panels(12, columns=4, width=2.8, height=2.6)
     for row, (pattern, study) in enumerate(studies.items()):
         runs = study.runs.query("role == 'validation'")
-        true, columns = (
-            np.stack(runs.strain),
-            {name: runs[name].to_numpy() for name in study.inputs},
-        )
+        true = np.stack(runs.strain)
+        columns = {name: runs[name].to_numpy() for name in study.inputs}
         mean, sd = study.surrogate.batch_with_sd(columns, "strain")
         errors = 100 * np.linalg.norm(mean - true, axis=1) / np.linalg.norm(true, axis=1)
         residuals, spread, solved, predicted = axes[4 * row : 4 * row + 4]
@@ -118,10 +116,8 @@ def sensitivity(studies):
 
 def costs(study):
     figure, axes = panels(9, width=3.4, height=2.7)
-    surrogate, flap = (
-        study.surrogate,
-        sutura.model("flap", pattern=study.surrogate.fixed["pattern"]),
-    )
+    surrogate = study.surrogate
+    flap = sutura.model("flap", pattern=study.surrogate.fixed["pattern"])
     for row, cost in enumerate(COSTS):
         spread, curve, field = axes[3 * row : 3 * row + 3]
         risk = Risk(surrogate, study.inputs.without(["theta"]), cost, 1000, 0.1, seed=0)

@@ -5,7 +5,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
-from common import RANGES, RESULTS, print_table, run_parts
+from common import RESULTS, print_table, run_parts
+from skins import RANGES
 
 import sutura
 from sutura import uq

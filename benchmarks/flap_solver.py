@@ -6,7 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
-from common import PATTERNS, RANGES, SKIN, peak_megabytes, print_table, run_parts
+from common import alone, peak_megabytes, print_table, run_parts
+from skins import PATTERNS, RANGES, SKIN
 
 import sutura
 from sutura.model import rows_of
@@ -24,7 +25,7 @@ def cpu_seconds(model, values):
 def time_pattern(pattern):
     flap = sutura.model("flap", pattern=pattern)
     nodes = len(flap()["strain"])
-    warm = [cpu_seconds(flap, values) for values in SAMPLES[:50]]
+    warm = [cpu_seconds(flap, values) for values in SAMPLES]
     memory = peak_megabytes()
     cold = [cpu_seconds(sutura.model("flap", pattern=pattern), values) for values in SAMPLES[:8]]
     return pattern, f"{nodes:,}", f"{np.mean(cold):.2f}", f"{np.mean(warm):.2f}", f"{memory:.0f}"
@@ -32,9 +33,8 @@ def time_pattern(pattern):
 
 def speed():
     """Mean CPU seconds. A cold solve includes its meshing."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        header = ["Pattern", "Nodes", "Cold (CPU s)", "In a sweep (CPU s)", "Peak (MB)"]
-        print_table(header, pool.map(time_pattern, PATTERNS))
+    header = ["Pattern", "Nodes", "Cold (CPU s)", "In a sweep (CPU s)", "Peak (MB)"]
+    print_table(header, (alone(time_pattern, pattern) for pattern in PATTERNS))
 
 
 def stress_pattern(pattern):

@@ -1,8 +1,9 @@
 """Learning from few runs, and from measurements, on coarse flaps."""
 
 import numpy as np
-from common import PATTERNS, RESULTS, SKIN, flap_study, print_table, run_parts
+from common import RESULTS, print_table, run_parts
 from joblib import Parallel, delayed
+from skins import PATTERNS, SKIN, flap_study
 
 import sutura
 from sutura import uq

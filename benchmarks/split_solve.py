@@ -18,20 +18,10 @@ def split():
         row = [f"{size} mm"]
         for ranks, package in ways.values():
             options = {"PETSC_OPTIONS": f"-sutura_pc_factor_mat_solver_type {package}"}
-            command = (
-                "mpiexec",
-                "-n",
-                ranks,
-                "sutura",
-                "solve",
-                "flap",
-                "--set",
-                f"mesh_size={size}",
-            )
-            answer = json.loads(timed(*command, "--json", env=os.environ | ONE_THREAD | options)[1])
-            row.append(
-                f"{answer['seconds']:.1f} s (energy {answer['outputs']['strain_energy']:.10f})"
-            )
+            command = f"mpiexec -n {ranks} sutura solve flap --set mesh_size={size} --json"
+            answer = json.loads(timed(*command.split(), env=os.environ | ONE_THREAD | options)[1])
+            energy = answer["outputs"]["strain_energy"]
+            row.append(f"{answer['seconds']:.1f} s (energy {energy:.10f})")
         rows.append(row)
     print_table(["mesh_size", *ways], rows)
 

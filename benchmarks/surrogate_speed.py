@@ -1,15 +1,11 @@
-"""Fitting and predicting the flap's strain field, beside scikit-learn."""
+"""Fitting and predicting the flap's strain field. `peers.py` compares it with other libraries."""
 
 import time
 import tracemalloc
-import warnings
 
 import numpy as np
-from common import RANGES, RESULTS, SKIN, flap_study, print_table, relative_error, run_parts
-from joblib import Parallel, delayed
-from sklearn.decomposition import PCA
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from common import RESULTS, print_table, relative_error, run_parts
+from skins import RANGES, SKIN, flap_study
 
 import sutura
 from sutura.surrogates.features import features_for
@@ -17,49 +13,20 @@ from sutura.surrogates.kriging import PCAKriging
 from sutura.uq.risk import Risk
 
 
-def fit_one(X, scores):
-    kernel = ConstantKernel() * Matern([0.4] * X.shape[1], (0.05, 100), nu=2.5)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        process = GaussianProcessRegressor(kernel + WhiteKernel(1e-3, (1e-10, 1)), normalize_y=True)
-        return process.fit(X, scores)
-
-
-def scikit_learn(X, Y, new, variance):
-    """One process for each component, on all cores."""
-    pca = PCA(variance).fit(Y)
-    processes = Parallel(-1)(delayed(fit_one)(X, scores) for scores in pca.transform(Y).T)
-    scores = np.column_stack([process.predict(new) for process in processes])
-    return pca.inverse_transform(scores), len(processes)
-
-
-def ours(X, Y, new, variance):
-    kriging = PCAKriging(variance=variance).fit(X, Y)
-    return kriging.predict(new), len(kriging.components_)
-
-
 def fitting():
-    """Both get the same scaled features, kernel and cores. Errors are on 200 other runs."""
+    """Coarse advancement flaps, on all cores. Errors are on 200 other runs."""
     sampling = {"method": "sobol", "runs": 2000, "validation": 200}
-    runs = sutura.run_study(flap_study("advancement", "coarse", sampling), RESULTS / "many").runs
-    flap = sutura.model("flap")
+    study = sutura.run_study(flap_study("advancement", "coarse", sampling), RESULTS / "many")
+    flap, runs, rows = sutura.model("flap"), study.runs, []
     features = features_for(flap.outputs["strain"], {n: flap.parameters[n] for n in RANGES}, {}, ())
     X, Y = features({name: runs[name].to_numpy() for name in RANGES})[0], np.stack(runs.strain)
-    X = (X - X.min(axis=0)) / np.ptp(X, axis=0)
-
-    def rows():
-        for count, variance in ((500, 0.9995), (2000, 0.99)):
-            for name, fit, kept in (
-                ("scikit-learn", scikit_learn, variance),
-                ("Sutura", ours, variance),
-                ("Sutura", ours, None),
-            ):
-                start = time.perf_counter()
-                predicted, components = fit(X[:count], Y[:count], X[2000:], kept)
-                seconds, error = time.perf_counter() - start, relative_error(predicted, Y[2000:])
-                yield count, name, kept or "default", components, f"{seconds:.1f}", f"{error:.3%}"
-
-    print_table(["Runs", "Fitted by", "Variance kept", "Components", "Seconds", "Error"], rows())
+    for count in (200, 500, 2000):
+        start = time.perf_counter()
+        kriging = PCAKriging().fit(X[:count], Y[:count])
+        seconds = time.perf_counter() - start
+        error = relative_error(kriging.predict(X[2000:]), Y[2000:])
+        rows.append([f"{count:,}", len(kriging.components_), f"{seconds:.1f}", f"{error:.3%}"])
+    print_table(["Runs", "Components", "Seconds", "Error"], rows)
 
 
 def predicting():

@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import RANGES, print_table, run_parts, timed
+from common import print_table, run_parts, timed
+from skins import RANGES
 
 SKIN = "".join(f"inputs.{name}.uniform = {ends}\n" for name, ends in RANGES.items())
 
@@ -36,9 +37,8 @@ def scaling():
 def overhead():
     """The whole command on a function that does nothing."""
     rows = []
-    for launcher, runs in [([], n) for n in (10, 1000, 10_000, 100_000)] + [
-        (["mpiexec", "-n", 2], 10_000)
-    ]:
+    local = [([], runs) for runs in (10, 1000, 10_000, 100_000)]
+    for launcher, runs in [*local, (["mpiexec", "-n", 2], 10_000)]:
         with tempfile.TemporaryDirectory() as home:
             Path(home, "f.py").write_text("def f(x): return {'y': x}")
             text = f'model = "f.py:f"\ninputs.x.uniform = [0, 1]\nsampling.runs = {runs}'

@@ -1,12 +1,9 @@
 """The thrombectomy: the paper's study, robustness, mesh dependence, and speed."""
 
-import os
-import sys
 import time
-import timeit
 
 import numpy as np
-from common import ONE_THREAD, RESULTS, peak_megabytes, print_table, run_parts, timed
+from common import RESULTS, alone, peak_megabytes, print_table, run_parts
 
 import sutura
 
@@ -87,50 +84,18 @@ def mesh():
     print_table(["", *(str(setting or "default") for setting in settings)], rows)
 
 
-def speed():
-    """Millions of cells a second on the default clot, then one run in a process of its own."""
-    from dolfinx import fem
-
-    from sutura.geometry.cylinder import Cylinder
-    from sutura.solvers.thrombectomy.compression import Solid
-    from sutura.solvers.thrombectomy.elasticity import Columns, add_elastic_forces
-    from sutura.solvers.thrombectomy.foam import Foam
-    from sutura.solvers.thrombectomy.relaxation import Body
-    from sutura.solvers.thrombectomy.stresses import Law
-
-    clot, foam = Cylinder(2.925, 20, 4, 50), Foam(0.0018, 0.0006)
-    points = clot.points + np.random.default_rng(0).uniform(-0.03, 0.03, clot.points.shape)
-    body, columns, solid = Body.at_rest(points), Columns.of(clot), Solid(clot)
-    forces, laws = (
-        solid.forces(foam, (points - clot.points).ravel()),
-        [Law.of(foam), Law.of(foam.__call__)],
-    )
-    jobs = {
-        "FFCx": lambda: fem.assemble_vector(forces, solid.by_energy[0]),
-        "Numba": lambda: add_elastic_forces(body, columns, laws[0]),
-        "Numba, tabulated law": lambda: add_elastic_forces(body, columns, laws[1]),
-    }
-    rates = {
-        name: clot.cell_count * 20e-6 / min(timeit.repeat(job, number=20))
-        for name, job in jobs.items()
-    }
-    print_table(
-        ["Forces by", "M cells/s", "Ratio"],
-        ([n, f"{r:.1f}", f"{r / rates['FFCx']:.1f}"] for n, r in rates.items()),
-    )
-    for _ in range(2):
-        printed = timed(sys.executable, __file__, "one", env=os.environ | ONE_THREAD)[1]
-    print(printed.splitlines()[-1])
-
-
-def one():
-    """The default run, and how many kernels it had to compile."""
+def _one_run():
     from sutura.solvers.thrombectomy.stepping import advance
 
     sutura.model("thrombectomy")()
     compiled = sum(advance.stats.cache_misses.values())
-    print(f"{time.process_time():.1f} CPU s, {peak_megabytes():.0f} MB, {compiled} compiled")
+    return f"{time.process_time():.1f} CPU s, {peak_megabytes():.0f} MB, {compiled} compiled"
+
+
+def speed():
+    """The default run in a new process, twice, and how many kernels each had to compile."""
+    print(alone(_one_run), alone(_one_run), sep="\n")
 
 
 if __name__ == "__main__":
-    run_parts(paper, corners, mesh, speed, one)
+    run_parts(paper, corners, mesh, speed)

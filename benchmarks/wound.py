@@ -4,7 +4,6 @@ SUTURA_FACES names a folder with a shape model, and with real scans as PLY files
 """
 
 import os
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
-from common import ONE_THREAD, peak_megabytes, print_table, run_parts, timed
+from common import ONE_THREAD, alone, peak_megabytes, print_table, run_parts, timed
 from scipy.spatial import KDTree
 
 from sutura import InputError, RunFailed
@@ -122,6 +121,12 @@ def accuracy():
         )
 
 
+def _fill(path):
+    start = time.perf_counter()
+    wounds = examine(path).summary["wounds"]
+    return time.perf_counter() - start, peak_megabytes(), sum(wound["volume"] for wound in wounds)
+
+
 def speed():
     """The example face, at two resolutions, as STL with 0.02 mm of noise."""
     rows, face = [], example_face()
@@ -132,31 +137,13 @@ def speed():
                 fine = subdivided(fine)
             case = wounded(decimated(fine, count), rng)
             points = case.surface.points + rng.normal(0, 0.02, case.surface.points.shape)
-            trimesh.Trimesh(points, case.surface.triangles, process=False).export(
-                f"{home}/scan.stl"
-            )
+            case.surface.moved(points).as_trimesh().export(f"{home}/scan.stl")
             whole, _ = timed("sutura", "wound", "scan.stl", "-o", "out", cwd=home)
-            seconds, megabytes, volume = map(
-                float, timed(sys.executable, __file__, f"{home}/scan.stl")[1].split()
-            )
-            rows.append(
-                [
-                    f"{len(case.labels):,}",
-                    f"{seconds:.1f}",
-                    f"{whole:.1f}",
-                    f"{megabytes:.0f}",
-                    f"{volume / case.volumes[0] - 1:+.1%}",
-                ]
-            )
+            seconds, megabytes, volume = alone(_fill, f"{home}/scan.stl")
+            costs = f"{seconds:.1f}", f"{whole:.1f}", f"{megabytes:.0f}"
+            rows.append([f"{len(case.labels):,}", *costs, f"{volume / case.volumes[0] - 1:+.1%}"])
     print_table(["Triangles", "Seconds, file to filler", "Whole command", "MB", "Volume"], rows)
 
 
 if __name__ == "__main__":
-    if sys.argv[-1].endswith(".stl"):
-        start = time.perf_counter()
-        wounds = examine(sys.argv[-1]).summary["wounds"]
-        print(
-            time.perf_counter() - start, peak_megabytes(), sum(wound["volume"] for wound in wounds)
-        )
-    else:
-        run_parts(accuracy, speed)
+    run_parts(accuracy, speed)

@@ -1,0 +1,1 @@
+"""Sutura and its alternatives, each written as its user would, for `peers.py` to race."""

@@ -1,0 +1,84 @@
+"""The clot's internal forces, over and over, and the processor's own limit."""
+
+import itertools
+import math
+import os
+from functools import cache
+
+import numpy as np
+
+
+@cache
+def _clot():
+    from sutura.geometry.cylinder import Cylinder
+    from sutura.solvers.thrombectomy.foam import Foam
+
+    clot = Cylinder(2.925, 20, 4, 50)
+    return (
+        clot,
+        Foam(0.0018, 0.0006),
+        np.random.default_rng(0).uniform(-0.03, 0.03, clot.points.shape),
+    )
+
+
+@cache
+def _in_ffcx():
+    from sutura.solvers.thrombectomy.compression import Solid
+
+    clot, foam, displacement = _clot()
+    solid = Solid(clot)
+    return solid.by_energy[0], solid.forces(foam, displacement.ravel()), solid
+
+
+def ffcx(batches):
+    """Each batch gives the cells that it did, and the forces."""
+    from dolfinx import fem
+
+    form, forces, _ = _in_ffcx()
+    for batch in batches:
+        for _ in range(batch):
+            fem.assemble_vector(np.zeros_like(forces), form)
+        yield batch * _clot()[0].cell_count, -forces.reshape(-1, 3)
+
+
+def numba(batches, tabulated):
+    from sutura.solvers.thrombectomy.elasticity import Columns, add_elastic_forces
+    from sutura.solvers.thrombectomy.relaxation import Body
+    from sutura.solvers.thrombectomy.stresses import Law
+
+    clot, foam, displacement = _clot()
+    columns, law = Columns.of(clot), Law.of(foam.__call__ if tabulated else foam)
+    for batch in batches:
+        body = Body.at_rest(clot.points + displacement)
+        for _ in range(batch):
+            add_elastic_forces(body, columns, law)
+        yield batch * clot.cell_count, body.load[:3].T / batch
+
+
+def matrix_products(sizes):
+    """The operations in each. No routine comes nearer to a core's peak."""
+    for size in sizes:
+        np.ones((size, size)) @ np.ones((size, size))
+        yield 2 * size**3
+
+
+def operations_in_a_cell(_):
+    """Counted by running the kernel as plain Python, on numbers that keep a tally."""
+    os.environ["NUMBA_DISABLE_JIT"] = "1"
+    from sutura.solvers.thrombectomy.elasticity import _cell
+
+    tally = itertools.count()
+
+    class Counted(float):
+        pass
+
+    def counting(operation):
+        return lambda *operands: (next(tally), Counted(operation(*operands)))[1]
+
+    for name in ("add", "sub", "mul", "truediv", "pow"):
+        for method in (f"__{name}__", f"__r{name}__"):
+            setattr(Counted, method, counting(getattr(float, method)))
+    math.sqrt = counting(math.sqrt)
+    corners = [tuple(map(Counted, row)) for row in np.eye(4, 3, -1)]
+    _cell(*corners, corners[1:], *map(Counted, (1 / 6, 1, 1)), None)
+    yield next(tally)
