@@ -4,6 +4,7 @@ The peers are installed on first use, from `peers.txt`. Their code is in `conten
 """
 
 import itertools
+from functools import partial
 from pkgutil import resolve_name
 
 import numpy as np
@@ -41,19 +42,8 @@ def flap():
     """A Latin hypercube of the paper's skins, in order of fibre angle, on the default meshes."""
     tissues = rows_of(SKIN.from_unit(latin_hypercube(5, FLAPS, seed=11)))
     tissues.sort(key=lambda tissue: tissue["theta"])
-    print_table(
-        [
-            "Pattern",
-            "Solver",
-            "Starts from",
-            "Seconds a run",
-            "Ratio",
-            "Energy gap",
-            "Displacement gap",
-            "MB",
-        ],
-        (row for pattern in PATTERNS for row in _flap_rows(pattern, tissues)),
-    )
+    header = ["Pattern", "Solver", "Seconds a run", "Ratio", "Energy gap", "Displacement gap", "MB"]
+    print_table(header, (row for pattern in PATTERNS for row in _flap_rows(pattern, tissues)))
 
 
 def _flap_rows(pattern, tissues):
@@ -62,16 +52,22 @@ def _flap_rows(pattern, tissues):
     case = {"points": skin.points, "cells": skin.cells, **vars(ties)}
     ours = race("sutura_models:flaps", tissues, pattern=pattern)
     each = ours.seconds / FLAPS
-    yield pattern, "Sutura", "a prediction", f"{each:.2f}", 1, "", "", f"{ours.megabytes:.0f}"
+    yield pattern, "Sutura", f"{each:.2f}", 1, "", "", f"{ours.megabytes:.0f}"
     for name, module in (("DOLFINx script", "flap_dolfinx"), ("FElupe", "flap_felupe")):
         # From rest, a run owes nothing to the others, so every sixth gives the mean.
-        for start, stride in (("rest", 6), ("the last run", 1)):
-            lap = race(f"{module}:sweep", tissues[::stride], **case, warm=stride == 1)
+        for kind, stride in (("plain", 6), ("tuned", 1)):
+            lap = race(f"{module}:sweep", tissues[::stride], **case, tuned=kind == "tuned")
             pairs = zip(lap.answers, ours.answers[::stride], strict=True)
             gaps = np.max([list(map(_gap, theirs, mine)) for theirs, mine in pairs], axis=0)
             seconds = lap.seconds / len(lap.answers)
             speed = f"{seconds:.2f}", f"{seconds / each:.1f}"
-            yield "", name, start, *speed, *(f"{gap:.0e}" for gap in gaps), f"{lap.megabytes:.0f}"
+            yield (
+                "",
+                f"{name}, {kind}",
+                *speed,
+                *(f"{gap:.0e}" for gap in gaps),
+                f"{lap.megabytes:.0f}",
+            )
 
 
 def _gap(theirs, ours):
@@ -92,13 +88,13 @@ def ablation():
         key=lambda setting: len(blocks[setting[0]].points) / setting[1],
     )
 
-    def scripts(order):
+    def scripts(tuned):
         for refinement, step in settings:
             mesh = {
                 key: value for key, value in vars(blocks[refinement]).items() if key != "heated"
             }
             words = f"{len(mesh['points']):,} nodes, steps of {step} s"
-            yield words, "ablation_dolfinx:sweep", mesh | {"step": step, "order": order}
+            yield words, "ablation_dolfinx:sweep", mesh | {"step": step, "tuned": tuned}
 
     def cheapest(entries):
         for words, contender, options in entries:
@@ -108,7 +104,7 @@ def ablation():
         raise SystemExit(f"No setting of {contender} is accurate enough.")
 
     ours = ((f"`refinement = {r}`", "sutura_models:ablations", {"refinement": r}) for r in blocks)
-    entries = {"Sutura": ours, "Script, backward Euler": scripts(1), "Script, BDF2": scripts(2)}
+    entries = {"Sutura": ours, "Script, plain": scripts(False), "Script, tuned": scripts(True)}
     laps = {name: cheapest(settings) for name, settings in entries.items()}
     rows, fastest = [], laps["Sutura"][1].seconds
     for name, (words, lap) in laps.items():
@@ -146,21 +142,22 @@ def _surrogate_rows(title, study, output, runs, splits, variance):
     folds = [(X[train], Y[train], X[test]) for train, test in splits]
     tiny = [(X[:12], Y[:12], X[:1])]
     tested = np.concatenate([test for _, test in splits])
-    laps = {
-        name: race("surrogates:predictions", folds, tiny, library=name, variance=variance)
-        for name in ("Sutura", "scikit-learn", "SMT", "GPyTorch")
-    }
+    fit = partial(race, "surrogates:predictions", folds, tiny)
+    laps = {"Sutura": fit(library="Sutura", variance=None)}
+    for name in ("Sutura", "scikit-learn", "SMT", "GPyTorch"):
+        laps[f"{name}, {100 * variance:g}%"] = fit(library=name, variance=variance)
     ours = laps["Sutura"]
     for name, lap in laps.items():
         error = relative_error(frame[tested].from_common(np.vstack(lap.answers)), true[tested])
-        speed = f"{lap.seconds / len(folds):.2f}", f"{lap.seconds / ours.seconds:.0f}"
+        speed = f"{lap.seconds / len(folds):.2f}", f"{lap.seconds / ours.seconds:.1f}"
         yield title * (lap is ours), name, *speed, f"{error:.2%}", f"{lap.megabytes:.0f}"
 
 
 def thrombectomy():
     """The forces in the default clot, beside the rate of a large matrix product."""
     laps = {
-        "FFCx": race("clot_forces:ffcx", [1, 300]),
+        "FFCx": race("clot_forces:ffcx", [1, 300], native=False),
+        "FFCx, `-O3 -march=native -ffast-math`": race("clot_forces:ffcx", [1, 300], native=True),
         "Sutura": race("clot_forces:numba", [1, 10_000], tabulated=False),
         "Sutura, tabulated law": race("clot_forces:numba", [1, 3000], tabulated=True),
     }
@@ -168,7 +165,7 @@ def thrombectomy():
     exact, rows = laps["FFCx"].answers[0][1], []
     for name, lap in laps.items():
         gap = np.linalg.norm(lap.answers[0][1] - exact) / np.linalg.norm(exact)
-        speed = f"{rates[name] / 1e6:.1f}", f"{rates[name] / rates['FFCx']:.0f}"
+        speed = f"{rates[name] / 1e6:.1f}", f"{rates[name] / rates['FFCx']:.1f}"
         rows.append([name, *speed, f"{gap:.0e}", f"{lap.megabytes:.0f}"])
     print_table(["Forces by", "Million cells a second", "Ratio", "Gap from FFCx", "MB"], rows)
     products = race("clot_forces:matrix_products", [3000, 3000])

@@ -40,10 +40,11 @@ def race(contender, cases, warm_up=None, **settings):
 
     Beforehand it does `warm_up`, or else the first case, so that imports and compiling are free.
     """
+    environment = os.environ | ONE_THREAD | {"PETSC_OPTIONS": "-options_left 0"}
     with tempfile.TemporaryDirectory() as home:
         file = Path(home, "lap")
         file.write_bytes(pickle.dumps((contender, cases, warm_up or cases[:1], settings)))
-        subprocess.run([peers_python(), __file__, file], check=True, env=os.environ | ONE_THREAD)
+        subprocess.run([peers_python(), __file__, file], check=True, env=environment)
         return Lap(*pickle.loads(file.read_bytes()))
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from sutura.model import Array, Domain
 
+_PARTS = {3: [0, 1, 2], 4: [0, 1, 2, 0, 2, 3], 6: [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]}
+_OUTWARD = [[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]]
+
 
 def cell_type(domain: Domain) -> str:
     """meshio's name for a domain's cells: its "cell_type" if it has one, or else a simplex."""
     simplices = {2: "line", 3: "triangle", 4: "tetra", 6: "triangle6", 10: "tetra10"}
     return str(domain.get("cell_type") or simplices[domain["cells"].shape[1]])
-
-
-_PARTS = {3: [0, 1, 2], 4: [0, 1, 2, 0, 2, 3], 6: [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]}
 
 
 def linear_triangles(cells: Array) -> Array:
@@ -34,9 +34,6 @@ def right_handed(points: Array, tetrahedra: Array) -> Array:
     """The same cells, each with a positive volume."""
     inverted = signed_volumes(points, tetrahedra) < 0
     return np.where(inverted[:, None], tetrahedra[:, [1, 0, 2, 3]], tetrahedra)
-
-
-_OUTWARD = [[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]]
 
 
 def boundary_of(tetrahedra: Array) -> Array:

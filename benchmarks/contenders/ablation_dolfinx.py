@@ -1,7 +1,7 @@
 """The ablation as a plain DOLFINx script: fixed time steps, and a `LinearProblem` for each field.
 
-With `order` 1 it is backward Euler with lagged coefficients, as in the heat equation's tutorial.
-With 2 it is BDF2 with extrapolated coefficients, as a numerical analyst would write it.
+A plain one is backward Euler with lagged coefficients, solved by LU as in the demos. A tuned one is
+BDF2 with extrapolated coefficients, solved by Cholesky, as a numerical analyst would write it.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import ufl
 from dolfinx import fem
 from dolfinx.fem.petsc import LinearProblem
 
-from contenders.flap_dolfinx import DIRECT, quadratic_space
+from contenders.flap_dolfinx import CHOLESKY, LU, quadratic_space
 
 VARIED = "thermal_conductivity", "specific_heat", "perfusion", "electrical_conductivity"
 
@@ -18,7 +18,7 @@ def rate(frequency, energy, celsius):
     return frequency * np.exp(-energy / (8.314 * (celsius + 273.15)))
 
 
-def sweep(tissues, points, cells, active, shaft, outer, step, order):
+def sweep(tissues, points, cells, active, shaft, outer, step, tuned):
     V, nodes = quadratic_space(points / 1000, cells)
     k0, c0, w0, gamma, lead, volts = (fem.Constant(V.mesh, 1.0) for _ in range(6))
     guess, past, flowing, log_damage = (fem.Function(V) for _ in range(4))
@@ -29,7 +29,7 @@ def sweep(tissues, points, cells, active, shaft, outer, step, order):
         return fem.dirichletbc(value, np.argsort(nodes)[where].astype(np.int32), V)
 
     def problem(a, L, *bcs):
-        options = {"petsc_options_prefix": "plain_", "petsc_options": DIRECT}
+        options = {"petsc_options_prefix": "script_", "petsc_options": CHOLESKY if tuned else LU}
         return LinearProblem(a * ring * dx, L * ring * dx, bcs=list(bcs), **options)
 
     stiffness = ufl.inner(ufl.grad(T), ufl.grad(v))
@@ -51,7 +51,7 @@ def sweep(tissues, points, cells, active, shaft, outer, step, order):
         for spell, seconds in ((heating, 720), (cooling, 60)):
             before = None
             for _ in range(round(seconds / step)):
-                second = order == 2 and before is not None
+                second = tuned and before is not None
                 guess.x.array[:] = hot = 2 * now - before if second else now
                 lead.value = (1.5 if second else 1) / step
                 past.x.array[:] = (2 * now - before / 2 if second else now) / step

@@ -22,23 +22,31 @@ def _clot():
 
 
 @cache
-def _in_ffcx():
-    from sutura.solvers.thrombectomy.compression import Solid
+def _in_ffcx(native):
+    import ufl
+    from dolfinx import fem
+    from mpi4py import MPI
+
+    from sutura.solvers.space import Space
 
     clot, foam, displacement = _clot()
-    solid = Solid(clot)
-    return solid.by_energy[0], solid.forces(foam, displacement.ravel()), solid
+    space = Space(clot, MPI.COMM_SELF, components=3)
+    space.assign(u := fem.Function(space.V), displacement.ravel())
+    forces = -ufl.derivative(foam.energy(ufl.Identity(3) + ufl.grad(u)) * ufl.dx(degree=0), u)
+    flags = ["-O3", "-march=native", "-ffast-math"] if native else ["-O2"]
+    return space, fem.form(forces, jit_options={"cffi_extra_compile_args": flags})
 
 
-def ffcx(batches):
+def ffcx(batches, native):
     """Each batch gives the cells that it did, and the forces."""
     from dolfinx import fem
 
-    form, forces, _ = _in_ffcx()
+    space, form = _in_ffcx(native)
     for batch in batches:
+        total = np.zeros(space.size)
         for _ in range(batch):
-            fem.assemble_vector(np.zeros_like(forces), form)
-        yield batch * _clot()[0].cell_count, -forces.reshape(-1, 3)
+            fem.assemble_vector(total, form)
+        yield batch * len(space.cells), total[np.argsort(space.dofs)].reshape(-1, 3) / batch
 
 
 def numba(batches, tabulated):

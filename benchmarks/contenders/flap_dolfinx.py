@@ -1,4 +1,10 @@
-"""The flap as a plain DOLFINx script, solved as its demos are: by LU, with MUMPS."""
+"""The flap as a DOLFINx script.
+
+A plain one closes each flap from rest, and solves as the demos do, by LU. A tuned one starts from
+the last run, and uses Sutura's own choice of Cholesky wherever the matrix allows it.
+"""
+
+from contextlib import suppress
 
 import basix.ufl
 import numpy as np
@@ -10,7 +16,18 @@ from petsc4py import PETSc
 
 from contenders.closing import close, tying_matrix
 
-DIRECT = {"ksp_type": "preonly", "pc_type": "lu", "pc_factor_mat_solver_type": "mumps"}
+LU = {"ksp_type": "preonly", "pc_type": "lu", "pc_factor_mat_solver_type": "mumps"}
+CHOLESKY = {"ksp_type": "preonly", "pc_type": "cholesky", "pc_factor_mat_solver_type": "cholmod"}
+CHOLESKY["mat_cholmod_print"] = 0
+
+
+def direct_solver(prefix, options):
+    solver = PETSc.KSP().create(MPI.COMM_SELF)
+    solver.setOptionsPrefix(prefix)
+    for name, value in options.items():
+        PETSc.Options(prefix)[name] = value
+    solver.setFromOptions()
+    return solver
 
 
 def quadratic_space(points, cells, shape=()):
@@ -24,7 +41,7 @@ def quadratic_space(points, cells, shape=()):
 
 
 class Skin:
-    def __init__(self, V, P, names):
+    def __init__(self, V, P, names, tuned):
         self.constants = {name: fem.Constant(V.mesh, 1.0) for name in names}
         mu, k1, k2, kappa, theta = self.constants.values()
         self.u = fem.Function(V)
@@ -42,10 +59,8 @@ class Skin:
         self.K, self.reduced = petsc.create_matrix(self.jacobian), None
         csr = P.indptr.astype(PETSc.IntType), P.indices.astype(PETSc.IntType), P.data
         self.P, self.tying = P, PETSc.Mat().createAIJ(P.shape, csr=csr, comm=MPI.COMM_SELF)
-        self.solver = PETSc.KSP().create(MPI.COMM_SELF)
-        for name, value in DIRECT.items():
-            PETSc.Options()[name] = value
-        self.solver.setFromOptions()
+        self.solvers = [direct_solver("spd_", CHOLESKY)] if tuned else []
+        self.solvers.append(direct_solver("lu_", LU))
 
     def forces(self, u):
         self.u.x.array[:] = u
@@ -56,20 +71,25 @@ class Skin:
         self.K.zeroEntries()
         petsc.assemble_matrix(self.K, self.jacobian).assemble()
         self.reduced = self.K.ptap(self.tying, result=self.reduced)
-        self.solver.setOperators(self.reduced)
+        self.reduced.setOption(PETSc.Mat.Option.SYMMETRIC, len(self.solvers) > 1)
         (moved, _), (x, b) = self.K.createVecs(), self.reduced.createVecs()
         moved.array[:] = pull
         b.array[:] = self.P.T @ (forces + (self.K @ moved).array)
-        self.solver.solve(b, x)
+        for solver in self.solvers:
+            solver.setOperators(self.reduced)
+            with suppress(PETSc.Error):
+                solver.solve(b, x)
+                if solver.getConvergedReason() > 0:
+                    break
         return pull - self.P @ x.array
 
 
-def sweep(tissues, points, cells, group, pull, warm):
+def sweep(tissues, points, cells, group, pull, tuned):
     V, nodes = quadratic_space(points, cells, (2,))
     P, u = tying_matrix(group[nodes]), None
-    skin = Skin(V, P, tissues[0])
+    skin = Skin(V, P, tissues[0], tuned)
     for tissue in tissues:
         for name, value in tissue.items():
             skin.constants[name].value = value
-        u = close(skin, P, pull[nodes].ravel(), u if warm else None)
+        u = close(skin, P, pull[nodes].ravel(), u if tuned else None)
         yield fem.assemble_scalar(skin.energy), u.reshape(-1, 2)[np.argsort(nodes)]

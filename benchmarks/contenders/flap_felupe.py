@@ -1,4 +1,7 @@
-"""The flap in FElupe, with the fast options of its docs: JAX for the law, and PyPardiso."""
+"""The flap in FElupe, with the fast options of its docs: JAX for the law, and PyPardiso.
+
+A plain sweep closes each flap from rest, and a tuned one starts from the last run.
+"""
 
 import felupe
 import jax
@@ -28,6 +31,7 @@ def energy(C, mu, k1, k2, kappa, theta):
 
 
 LAW = Hyperelastic(energy)
+DENSITIES = jax.jit(jax.vmap(lambda C, tissue: energy(C, **tissue), (0, None)))
 
 
 class Skin:
@@ -52,14 +56,14 @@ class Skin:
 
     def stored(self):
         C = np.einsum("kiqc,kjqc->qcij", self.F, self.F).reshape(-1, 3, 3)
-        return float(jax.vmap(lambda C: energy(C, **LAW.kwargs))(C) @ self.region.dV.ravel())
+        return float(DENSITIES(C, LAW.kwargs) @ self.region.dV.ravel())
 
 
-def sweep(tissues, points, cells, group, pull, warm):
+def sweep(tissues, points, cells, group, pull, tuned):
     P, u = tying_matrix(group), None
     LAW.kwargs.update(tissues[0])
     skin = Skin(points, cells, P)
     for tissue in tissues:
         LAW.kwargs.update(tissue)
-        u = close(skin, P, pull.ravel(), u if warm else None)
+        u = close(skin, P, pull.ravel(), u if tuned else None)
         yield skin.stored(), u.reshape(-1, 2)

@@ -13,10 +13,10 @@ warnings.simplefilter("ignore")
 
 
 def sutura(X, Y, variance):
-    """It chooses its own number of components."""
+    """Without a variance, it chooses its own number of components."""
     from sutura.surrogates.kriging import PCAKriging
 
-    return PCAKriging(n_jobs=1).fit(X, Y).predict
+    return PCAKriging(variance=variance, n_jobs=1).fit(X, Y).predict
 
 
 def scikit_learn(X, Y, variance):
@@ -31,6 +31,7 @@ def scikit_learn(X, Y, variance):
 
 
 def smt(X, Y, variance):
+    """With two starts, since its default of ten takes several times as long."""
     from smt.surrogate_models import KRG
 
     pca, processes = PCA(variance, whiten=True).fit(Y), []
@@ -48,11 +49,13 @@ def gpytorch(X, Y, variance):
 
     pca = PCA(variance, whiten=True).fit(Y)
     x, y = torch.tensor(X), torch.tensor(pca.transform(Y).T.copy())
-    batch = {"batch_shape": y.shape[:1]}
+    batch, floor = {"batch_shape": y.shape[:1]}, gp.constraints.GreaterThan(1e-6)
 
     class Processes(gp.models.ExactGP):
         def __init__(self):
-            super().__init__(x, y, gp.likelihoods.GaussianLikelihood(**batch))
+            super().__init__(
+                x, y, gp.likelihoods.GaussianLikelihood(noise_constraint=floor, **batch)
+            )
             self.mean = gp.means.ConstantMean(**batch)
             matern = gp.kernels.MaternKernel(2.5, ard_num_dims=X.shape[1], **batch)
             self.kernel = gp.kernels.ScaleKernel(matern, **batch)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from sutura.cli.arguments import refuse_file
 from sutura.cli.printing import print_table
 from sutura.errors import InputError
 from sutura.fitting import fit_skin
-from sutura.io.files import refuse_file, to_json
+from sutura.io.files import to_json
 
 
 def fit(table: Path, stress: str, folder: Path, seed: int) -> None:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from sutura.catalogue import load_original
-from sutura.cli.printing import parse_settings, print_result
+from sutura.cli.arguments import parse_settings, refuse_file
+from sutura.cli.printing import print_result
 from sutura.errors import InputError, located
-from sutura.io.files import refuse_file, to_json
+from sutura.io.files import to_json
 from sutura.model import as_column
 from sutura.parameters import Values
 from sutura.surrogates.model import Surrogate, suppositions

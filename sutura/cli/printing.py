@@ -1,4 +1,4 @@
-"""Text for the terminal, and values from it."""
+"""Text for the terminal."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,23 +7,10 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from sutura.errors import InputError
 from sutura.io.files import to_json
 from sutura.io.results import describe
-from sutura.model import Model, Result
-from sutura.parameters import Values, with_unit
-
-
-def parse_settings(model: Model, settings: Iterable[str]) -> Values:
-    values: dict[str, str] = {}
-    for setting in settings:
-        name, equals, value = (part.strip() for part in setting.partition("="))
-        if not (name and equals and value):
-            raise InputError(f"--set takes NAME=VALUE, not '{setting}'.")
-        if values.setdefault(name, value) != value:
-            raise InputError(f"--set gives {name} two values, {values[name]} and {value}.")
-    model.extend(values)
-    return {name: model.parameter(name).parse(text) for name, text in values.items()}
+from sutura.model import Result
+from sutura.parameters import with_unit
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

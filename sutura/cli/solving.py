@@ -7,9 +7,9 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from sutura.catalogue import load_model
-from sutura.cli.printing import parse_settings, print_result
+from sutura.cli.arguments import parse_settings, refuse_file
+from sutura.cli.printing import print_result
 from sutura.errors import InputError, RunFailed, explain, located
-from sutura.io.files import refuse_file
 from sutura.model import Model
 from sutura.study import launcher
 

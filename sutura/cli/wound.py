@@ -48,8 +48,9 @@ def fill(
     ] = False,
 ) -> None:
     """Find and fill a scan's wounds. The word fill may be left out."""
+    from sutura.cli.arguments import refuse_file
     from sutura.cli.printing import print_table
-    from sutura.io.files import refuse_file, to_json
+    from sutura.io.files import to_json
     from sutura.wound.scan import millimetres_in
     from sutura.wound.workflow import FILES, examine, refuse_others_files
 

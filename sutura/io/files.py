@@ -52,10 +52,3 @@ def unpack_arrays(packed: bytes, only: str | None = None) -> dict[str, Array]:
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
         names = enumerate(archive["names"].tolist())
         return {name: archive[f"arr_{i}"] for i, name in names if only in (None, name)}
-
-
-def refuse_file(folder: Path | None) -> None:
-    """Before the work, not after it."""
-    for path in (folder, *folder.parents) if folder else ():
-        if path.is_file():
-            raise InputError(f"{path} is a file, and -o needs a folder.")

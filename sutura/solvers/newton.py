@@ -81,13 +81,19 @@ def _line_search(
 
     Near the minimum, round-off hides the change in energy, so the slope stands in for it.
     """
+    hidden = decrement < 1e-6 * _size(energy)
     for length in 0.5 ** np.arange(20):
         moved = q + length * step
-        if decrement < 1e-6 * _size(energy):
+        if hidden:
             gradient = potential.gradient(moved)
-            if abs(slope := gradient @ step) < 0.99 * decrement:
+            slope = gradient @ step
+            if abs(slope) < 0.99 * decrement:
                 return moved, energy + length * (slope - decrement) / 2, gradient
-        if (trial := potential.energy(moved)) <= energy - 1e-4 * length * decrement:
+        trial = potential.energy(moved)
+        # Beside a saddle the slope only steepens.
+        if hidden and slope < 0 and trial <= energy + 1e-6 * _size(energy):
+            return moved, trial, gradient
+        if trial <= energy - 1e-4 * length * decrement:
             return moved, trial, potential.gradient(moved)
     return None
 

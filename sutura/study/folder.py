@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+import operator
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
@@ -98,7 +99,7 @@ class Study:
 
     def result(self, run: int) -> Result:
         """One run, by its number in the `run` column, to plot or save."""
-        key = self._ledger.key_of(int(run))
+        key = self._ledger.key_of(operator.index(run))
         found = self._ledger.runs([key]).get(key)
         if found is None or found.status != "done":
             raise InputError(f"run {run} has no result: {found.reason if found else 'not made.'}")

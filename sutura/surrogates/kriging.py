@@ -98,11 +98,14 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
         jobs = effective_n_jobs(self.n_jobs) if len(X) >= 150 else 1
         fitted, errors = list[GaussianProcess](), [total]
         with _thread_pools().limit(limits=1), Parallel(jobs, prefer="threads") as parallel:
+            if self.variance is not None:
+                return parallel(delayed(_fit)(process, X, band) for band in bands)
             while next_bands := bands[len(fitted) : len(fitted) + jobs]:
-                for one, missed in parallel(delayed(_fit)(process, X, band) for band in next_bands):
+                for one in parallel(delayed(_fit)(process, X, band) for band in next_bands):
+                    missed = _sum_of_squares(one.leave_one_out()[0])
                     errors.append(max(errors[-1] - squares[len(fitted)] + missed, 0))
                     fitted.append(one)
-                    if self.variance is None and squares[len(fitted) :].sum() <= 0.005 * errors[-1]:
+                    if squares[len(fitted) :].sum() <= 0.005 * errors[-1]:
                         # Even if they were exact, the bands that remain would gain too little.
                         enough = np.sqrt(errors[1:]) <= 1.005 * np.sqrt(min(errors[1:]))
                         return fitted[: enough.argmax() + 1]
@@ -179,11 +182,9 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _fit(untrained: GaussianProcess, X: Array, scores: Array) -> tuple[GaussianProcess, float]:
-    """A band's process, and its squared leave-one-out error."""
+def _fit(untrained: GaussianProcess, X: Array, scores: Array) -> GaussianProcess:
     with _thread_pools().limit(limits=1, user_api="openmp"):  # This holds for one thread only.
-        process = clone(untrained).fit(X, scores)
-        return process, _sum_of_squares(process.leave_one_out()[0])
+        return clone(untrained).fit(X, scores)
 
 
 def _sum_of_squares(table: Array) -> float:

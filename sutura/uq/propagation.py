@@ -1,8 +1,8 @@
 """How uncertain inputs spread into an output."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,19 +18,6 @@ QUANTILES = (0.05, 0.5, 0.95)
 _MOST_VALUES = 2**24  # Samples × entries held at once
 
 
-@dataclass
-class _Doubt:
-    """A surrogate's sd at the samples. It costs the square of its runs, so waits until needed."""
-
-    surrogate: Surrogate
-    columns: Columns
-    output: str
-
-    @cached_property
-    def sd(self) -> Array:
-        return self.surrogate.batch_with_sd(self.columns, self.output)[1]
-
-
 @dataclass(frozen=True)
 class Spread:
     """The distribution of an output. For an array, each statistic is an array of its shape.
@@ -38,7 +25,6 @@ class Spread:
     Attributes:
         sampling_error: The standard error of the mean, where the mean comes from samples.
         samples: Equally likely values, from which to draw a density or find a probability.
-        doubt: Where a surrogate predicted the samples, the standard deviation of each.
     """
 
     mean: Any
@@ -46,13 +32,18 @@ class Spread:
     quantiles: dict[float, Any]
     samples: Array
     sampling_error: Any = None
-    doubt: _Doubt | None = None
+    find_doubt: Callable[[], Array] | None = None
+
+    @cached_property
+    def doubt(self) -> Array | None:
+        """The sd of each sample, if a surrogate predicted it. It costs the square of the runs."""
+        return self.find_doubt() if self.find_doubt else None
 
     def probability_above(self, threshold: float) -> Any:
         """A surrogate's own error counts: it smooths away scatter that would pass the threshold."""
         if self.doubt is None:
             return (self.samples > threshold).mean(axis=0)
-        return ndtr((self.samples - threshold) / np.maximum(self.doubt.sd, 1e-150)).mean(axis=0)
+        return ndtr((self.samples - threshold) / np.maximum(self.doubt, 1e-150)).mean(axis=0)
 
 
 def affordable(samples: int, entries: int) -> int:
@@ -86,8 +77,12 @@ def monte_carlo(
             raise RunFailed(f"{output} supposes that {event} is 1, which it hardly ever is.")
         columns = {name: column[kept] for name, column in columns.items()}
     values = model.batch(columns, output)
-    doubt = _Doubt(model, columns, output) if isinstance(model, Surrogate) else None
+    doubt = partial(_sd_of, model, columns, output) if isinstance(model, Surrogate) else None
     sd = values.std(axis=0, ddof=1)
     # The error of plain Monte Carlo, which that of a Sobol sequence seldom reaches.
     error = sd / np.sqrt(len(values))
     return Spread(values.mean(axis=0), sd, quantiles_of(values, quantiles), values, error, doubt)
+
+
+def _sd_of(surrogate: Surrogate, columns: Columns, output: str) -> Array:
+    return surrogate.batch_with_sd(columns, output)[1]

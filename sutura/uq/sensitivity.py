@@ -160,11 +160,11 @@ def _estimate(values: Array) -> Array:
 
     values = (values - values.mean()) / (values.std() or 1)
     A, B, (AB, BA) = values[0], values[-1], np.split(values[1:-1], 2)
-    if not (variance := values[[0, -1]].var()):  # A resample can miss a rare event.
+    if not np.ptp([A, B]):  # A resample can miss a rare event.
         return np.zeros(2 * len(AB) + math.comb(len(AB), 2))
     first = np.array([first_order(A, ab, B) for ab in AB])
     # SALib's second_order, for all pairs at once
-    second = (BA @ AB.T - A @ B) / (len(A) * variance) - first - first[:, None]
+    second = (BA @ AB.T - A @ B) / (len(A) * np.var([A, B])) - first - first[:, None]
     total = [total_order(A, ab, B) for ab in AB]
     return np.concatenate([first, total, second[np.triu_indices(len(AB), 1)]])
 

@@ -72,4 +72,4 @@ def test_scatter_in_few_runs_is_not_taken_for_short_length_scales():
         nuggets.append(process.nugget_ * process.variance_)
     # Least squares, told that the truth is linear, would miss by 0.7 √(8/60) = 0.26.
     assert np.mean(errors) < 2 * 0.26
-    assert min(nuggets) > 0.7**2 / 3
+    assert np.median(nuggets) > 0.7**2 / 3

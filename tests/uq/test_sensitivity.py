@@ -112,3 +112,11 @@ def test_indices_of_many_inputs_agree_with_salib_on_its_own_design():
         assert list(getattr(found, order).values()) == pytest.approx(theirs[key][where], abs=5e-3)
         margins = list(found.margins[order].values())
         assert margins == pytest.approx(theirs[f"{key}_conf"][where], rel=0.4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_event_so_rare_that_resamples_miss_it_still_gets_indices(seed):
+    model = sutura.model(lambda a, b, c: {"y": float(a > 0.85 and b > 0.85)})
+    found = uq.sobol_indices(model, UNIT, "y", samples=64, seed=seed)
+    assert found.total["c"] == 0
+    assert np.isfinite([*found.total.values(), *found.margins["total"].values()]).all()

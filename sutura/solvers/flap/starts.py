@@ -27,6 +27,7 @@ class Starts:
         if not self._count:
             return []
         X, states = np.array([*self._features.values(), features]), self._states[: self._count]
+        # With a floor, so that round-off in a feature that stays the same is not magnified
         X = (X - X[:-1].mean(axis=0)) / np.maximum(np.ptp(X, axis=0), 1e-9)
         X *= _relevance(X[:-1], states) / _LENGTH
         # The added constant lets the interpolant have any mean.
