@@ -33,11 +33,12 @@ def minimise(potential: Potential, q: Array, tolerance: float, iterations: int) 
     A factorisation costs as much as several steps, so each one is kept, and corrected by BFGS
     updates, for as long as the decrement falls fast.
     """
-    energy = potential.energy(q)
-    if not np.isfinite(energy):
-        return None
-    gradient = potential.gradient(q)
+    gradient = None
     for _ in range(iterations):
+        # Afresh, since a line search near the minimum only estimates it.
+        if not np.isfinite(energy := potential.energy(q)):
+            return None
+        gradient = potential.gradient(q) if gradient is None else gradient
         shift = potential.factorise_hessian(q)
         if not np.isfinite(shift):
             return None

@@ -79,3 +79,23 @@ def test_stitches_in_order_end_as_all_together_do_but_pull_harder_on_the_way(len
     }
     with pytest.raises(sutura.InputError, match="from 1 to 6"):
         lens(stitch_order="7")
+
+
+def test_lips_that_touch_and_part_at_the_last_steps_still_settle():
+    flap = sutura.model(
+        "flap", pattern="transposition", suturing="interrupted", resolution="coarse"
+    )
+    case = {
+        "mu": 0.006422968769453481,
+        "k1": 0.03554165221055143,
+        "k2": 137.67551425445,
+        "kappa": 0.22431174856649766,
+        "theta": 155.62279651899036,
+        "side_length": 16.77238809268433,
+        "rhombus_angle": 62.59145344773485,
+        "cut_angle": 3.274148402590573,
+        "tip_angle": 49.88585725566799,
+    }
+    energy = flap(**case)["strain_energy"]
+    beside = flap(**case | {"k1": case["k1"] * (1 + 1e-6)})["strain_energy"]
+    assert energy == pytest.approx(beside, rel=1e-6)
