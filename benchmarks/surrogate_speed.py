@@ -19,7 +19,8 @@ def fitting():
     study = sutura.run_study(flap_study("advancement", "coarse", sampling), RESULTS / "many")
     flap, runs, rows = sutura.model("flap"), study.runs, []
     features = features_for(flap.outputs["strain"], {n: flap.parameters[n] for n in RANGES}, {}, ())
-    X, Y = features({name: runs[name].to_numpy() for name in RANGES})[0], np.stack(runs.strain)
+    X, _ = features(flap.settle({}) | {name: runs[name].to_numpy() for name in RANGES})
+    Y = np.stack(runs.strain)
     for count in (200, 500, 2000):
         start = time.perf_counter()
         kriging = PCAKriging().fit(X[:count], Y[:count])
