@@ -82,7 +82,7 @@ def most_likely(
     best = descend(min(smooth, key=lambda logs: misfit(logs)[0]), few, 1e-3)
     if len(X) > _SUBSET:
         best = descend(best, order[: 4 * _SUBSET], 2e-2)
-    else:
+    elif len(X) >= max(5 * X.shape[1], 20):  # Fewer rows cannot tell scatter from signal.
         # From few runs, that can take scatter for short lengths in some inputs. Lengths that are
         # kept together count as half as many parameters, which Akaike's criterion rewards.
         plain = descend(start(1.5, 0.3), few, 1e-3, _PULL)
