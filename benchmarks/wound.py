@@ -1,140 +1,161 @@
-"""Wounds: accuracy on identities that the network never saw, and speed. All wounds are synthetic.
+"""Wounds: on scans that the network never saw, and speed.
 
-SUTURA_FACES names a folder with a shape model, and with real scans as PLY files.
+SUTURA_FACES names a folder with the three scans below. The paper's has its wound in yellow.
 """
 
 import os
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from common import ONE_THREAD, alone, peak_megabytes, print_table, run_parts, timed
+import trimesh
+from common import alone, peak_megabytes, print_table, run_parts, timed
 
-from sutura import InputError, RunFailed
+from sutura import InputError
 from sutura.geometry.scans.remeshing import decimated, subdivided
 from sutura.geometry.scans.scan import cleaned, read_scan
+from sutura.geometry.scans.surface import unit
 from sutura.wound import examine
-from sutura.wound.shape_fitting import fitted_face
-from sutura.wound.shape_model import read_shape_model
-from sutura.wound.synthetic import KINDS, example_face, wounded
+from sutura.wound.synthetic import example_face, wounded
 
 FACES = Path(os.environ.get("SUTURA_FACES", "faces"))
-SOURCES = ("Shape model", "Shape model, stars only", "Real scan", "Real scan, subdivided")
-CASES = 40  # From each source
-HEALTHY_CASES = 100
-THRESHOLDS = (0.5, 1, 2)  # mm under the fitted face
+REAL_SCANS = {"lee_perry_smith.ply": "mm", "fran_cut.vtk": "m"}
+PAPERS_SCAN = "CTM00001_2.ply"
+NOISES = (0, 0.1, 0.3)  # mm
+CASES = 40  # From each scan at each resolution
+STEEPEST_SITE = np.radians(60)  # That a punch's skin may turn from its mean plane
 
 
-class Score(NamedTuple):
-    iou: float
-    volume_error: float
-
-
-MISS = Score(iou=0, volume_error=1)
+class Carved(NamedTuple):
+    scan: object
+    region: np.ndarray
+    volume: float
+    length: float = np.nan
 
 
 @cache
-def model():
-    return read_shape_model(FACES)
+def real_scan(name, subdivisions=0):
+    """A negative number of subdivisions halves the triangles."""
+    surface = read_scan(FACES / name, REAL_SCANS[name]).surface
+    if subdivisions < 0:
+        return cleaned(decimated(surface, len(surface.triangles) // 2)).surface
+    for _ in range(subdivisions):
+        surface = subdivided(surface)
+    return surface
 
 
-def healthy(source, rng):
-    if source.startswith("Shape model"):
-        return cleaned(model().draw(rng)).surface
-    scan = read_scan(rng.choice(sorted(FACES.glob("*.ply")))).surface
-    return subdivided(scan) if "subdivided" in source else scan
+def noisy(surface, noise, rng):
+    heights = rng.normal(0, noise, (len(surface.points), 1))
+    return surface.moved(surface.points + heights * surface.normals)
 
 
-def iou(case, labels):
-    """Of some triangles and the truly wounded ones, by area."""
-    areas = case.surface.areas
-    return areas @ (labels & case.labels) / (areas @ (labels | case.labels))
+def healthy():
+    """How many wounds, and how many unsure hollows, are found where there are none."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for name in REAL_SCANS:
+        for subdivisions in (-1, 0, 1, 2):
+            surface = real_scan(name, subdivisions)
+            found = [examine(cleaned(noisy(surface, noise, rng))) for noise in NOISES]
+            counts = [f"{len(each.wounds)}; {len(each.unsure)}" for each in found]
+            rows.append([name, len(surface.triangles), f"{found[0].quality.spacing:.1f}", *counts])
+    print_table(["Scan", "Triangles", "Spacing", *(f"Noise {noise}" for noise in NOISES)], rows)
 
 
-def score(case, scan, **options):
+def paper():
+    """The paper's own mesh, unaided, against its own labels."""
+    red, green, blue, _ = trimesh.load(FACES / PAPERS_SCAN, process=False).visual.face_colors.T
+    is_yellow = (red > 200) & (green > 200) & (blue < 100)
+    scan = read_scan(FACES / PAPERS_SCAN)
+    truth = is_yellow[scan.sources] & ~scan.patches
+    found, labelled = examine(scan), examine(scan, mask=truth)
+    areas = scan.surface.areas
+    print(f"IoU {areas @ (truth & found.wounded) / (areas @ (truth | found.wounded)):.2f}")
+    for title, each in (("Unaided", found), ("From its labels", labelled)):
+        volumes = [(w["volume"], *w["volume_interval"]) for w in each.summary["wounds"]]
+        print(f"{title}: volumes and intervals {np.round(volumes)}, {len(each.unsure)} unsure")
+
+
+def punch(surface, rng):
+    """A round defect with upright walls, 8 to 30 mm across and 2 to 6 mm deep."""
+    diameter, depth = rng.uniform(8, 30), rng.uniform(2, 6)
+    near_edge = surface.grown(surface.boundary, 3) if surface.boundary.any() else surface.boundary
+    while True:
+        site = rng.choice(len(surface.points), p=surface.masses / surface.masses.sum())
+        offsets = surface.points - surface.points[site]
+        distances = np.linalg.norm(offsets, axis=1)
+        axis = unit(np.where(distances < diameter / 2 + 1, surface.masses, 0) @ surface.normals)
+        radii = np.linalg.norm(offsets - np.outer(offsets @ axis, axis), axis=1)
+        region = (radii < diameter / 2) & (distances < diameter)
+        is_even = (surface.normals[region] @ axis).min() > np.cos(STEEPEST_SITE)
+        if is_even and not near_edge[region].any():
+            break
+    depths = depth * region
+    volume = (surface.area_vectors @ axis) @ depths[surface.triangles].mean(axis=1)
+    return Carved(surface.moved(surface.points - np.outer(depths, axis)), region, volume, diameter)
+
+
+def other_wound(surface, rng):
+    case = wounded(surface, rng)
+    return Carved(case.surface, case.regions[0], case.volumes[0])
+
+
+def measured(case, **options):
+    """The measures of the wound that is found where one was carved, if any is."""
     try:
-        found = examine(scan, **options)
-    except (InputError, RunFailed):
-        return MISS
-    assert all(filler.solid().is_volume for filler in found.fillers)
-    volume = sum(wound["volume"] for wound in found.summary["wounds"])
-    return Score(iou(case, found.wounded), abs(volume / case.volumes[0] - 1))
+        found = examine(cleaned(case.scan), **options)
+    except InputError:
+        return None
+    for region, measures in zip(found.regions, found.summary["wounds"], strict=True):
+        _, in_case = case.scan.point_tree.query(found.scan.surface.points[region])
+        if case.region[in_case].any():
+            return measures
+    return None
 
 
-def ious_by_threshold(case, surface):
-    """The paper's rival: the largest piece that lies far enough under the regenerated face."""
-    face = fitted_face(model(), surface, healthy=np.ones(len(surface.points), dtype=bool))
-    _, nearest = face.point_tree.query(surface.points)
-    depths = ((face.points[nearest] - surface.points) * face.normals[nearest]).sum(axis=1)
-    ious = []
-    for threshold in THRESHOLDS:
-        pieces = surface.pieces((depths > threshold) & ~face.boundary[nearest])
-        ious.append(iou(case, surface.touching(surface.region_of(pieces[0]))) if pieces else 0)
-    return ious
-
-
-def trial(source, seed):
-    """On one invented wound: the score of each way of finding it, and the rival's IoUs."""
-    rng = np.random.default_rng([seed, 99])
-    case = wounded(healthy(source, rng), rng, kinds=("star",) if "stars" in source else KINDS)
-    scan = cleaned(case.surface)
-    assert len(scan.sources) == len(case.labels)
-    in_wound = case.surface.points[rng.choice(np.flatnonzero(case.regions[0]))]
-    scores = {
-        "unaided": score(case, scan),
-        "point": score(case, scan, at=[in_wound + rng.normal(0, 2, 3)]),
-        "mask": score(case, scan, mask=case.labels),
-        "mask and model": score(case, scan, mask=case.labels, shape_model=model()),
-    }
-    return scores, ious_by_threshold(case, scan.surface)
-
-
-def summary_of(trials):
-    """One source's row of the table, by heading."""
-    scores, rival_ious = zip(*trials, strict=True)
-    ious = {way: np.array([each[way].iou for each in scores]) for way in scores[0]}
-    errors = {way: [each[way].volume_error for each in scores] for way in scores[0]}
+def score(carve, surface):
+    """A row of the table. The errors are of those wounds that are found unaided."""
+    found, missed = [], []
+    for seed in range(CASES):
+        case = carve(surface, np.random.default_rng([seed, 99]))
+        if measures := measured(case):
+            found.append((case, measures))
+        else:
+            missed.append(case)
+    from_a_point = [measured(case, at=case.scan.points[case.region][:1]) for case in missed]
+    volumes = np.array([wound["volume"] / case.volume - 1 for case, wound in found])
+    lengths = np.array([wound["length"] - case.length for case, wound in found])
+    covered = [np.searchsorted(wound["volume_interval"], case.volume) == 1 for case, wound in found]
     return {
-        "IoU unaided": f"{ious['unaided'].mean():.2f}",
-        "IoU from a point": f"{ious['point'].mean():.2f}",
-        "IoU by threshold": f"{np.mean(rival_ious, axis=0).max():.2f}",
-        "Missed unaided": (ious["unaided"] == 0).sum(),
-        "Missed from a point": (ious["point"] == 0).sum(),
-        "Volume unaided": f"{np.median(errors['unaided']):.1%}",
-        "from a point": f"{np.median(errors['point']):.1%}",
-        "true mask": f"{np.median(errors['mask']):.1%}",
-        "and shape model": f"{np.median(errors['mask and model']):.1%}",
-        "90th, from a point": f"{np.quantile(errors['point'], 0.9):.1%}",
+        "Found unaided": len(found),
+        "With a point": len(found) + sum(map(bool, from_a_point)),
+        "Length within 1.5 mm": (np.abs(lengths) < 1.5).sum(),
+        "Volume within 10%": (np.abs(volumes) < 0.1).sum(),
+        "Interval covers": sum(covered),
+        "Median volume error": f"{np.median(volumes):+.1%}",
     }
 
 
-def false_alarms(seed):
-    """Whether a healthy face gets a filler, and whether it gets an unsure hollow."""
-    found = examine(cleaned(model().draw(np.random.default_rng([seed, 98]))))
-    return bool(found.fillers), bool(found.unsure)
+def print_scores(carve):
+    rows = [
+        {"Scan": name, "Subdivisions": times} | score(carve, real_scan(name, times))
+        for name in REAL_SCANS
+        for times in (0, 1)
+    ]
+    print_table(list(rows[0]), [row.values() for row in rows])
 
 
-def accuracy():
-    """One wound a case. IoU is the mean, by area; a volume's error is the median."""
-    os.environ.update(ONE_THREAD)
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        rows = [
-            {"Faces": source} | summary_of(pool.map(trial, [source] * CASES, range(CASES)))
-            for source in SOURCES
-        ]
-        print_table(list(rows[0]), [row.values() for row in rows])
-        filled, unsure = np.sum(list(pool.map(false_alarms, range(HEALTHY_CASES))), axis=0)
-    print(
-        f"\nOf {HEALTHY_CASES} healthy faces, {filled} get a filler, and {unsure} an unsure hollow."
-    )
-    for path in FACES.glob("*.ply"):
-        finer = cleaned(subdivided(read_scan(path).surface))
-        print(path.name, examine(path).summary, examine(finer).summary)
+def punches():
+    """Surgical defects, 8 to 30 mm across."""
+    print_scores(punch)
+
+
+def others():
+    """Craters, gashes, ulcers and stars, 14 to 40 mm long."""
+    print_scores(other_wound)
 
 
 def _fill(path):
@@ -164,4 +185,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    run_parts(accuracy, speed)
+    run_parts(healthy, paper, punches, others, speed)

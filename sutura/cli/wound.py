@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 
 from sutura.errors import InputError, require_known
 
-_MEASURE_UNITS = {"volume": "mm³", "area": "mm²", "depth": "mm", "length": "mm", "width": "mm"}
+_MEASURE_UNITS = {"area": "mm²", "depth": "mm", "length": "mm", "width": "mm"}
 _DEFAULT_GENERATED_CASES = 200
 
 
@@ -56,6 +56,7 @@ def fill(
     units: Units = None,
     shape_model: ShapeModelFolder = None,
     weights: Annotated[Path | None, Option(metavar="FILE", help="From sutura wound train.")] = None,
+    least_thickness: Annotated[float, Option(metavar="MM", help="Of a filler.")] = 0.5,
     as_json: Annotated[
         bool, Option("--json", help="Print one JSON object and nothing else.")
     ] = False,
@@ -67,7 +68,7 @@ def fill(
 
     findings_folder(folder, reads=[scan, mask] if mask else [scan])
     points = [_parse_point(text) for text in at or ()]
-    findings = examine(scan, points, mask, units, shape_model, weights)
+    findings = examine(scan, points, mask, units, shape_model, weights, least_thickness)
     findings.save(folder)
 
     summary = findings.summary
@@ -76,7 +77,11 @@ def fill(
     elif summary["wounds"]:
         _print_wounds(summary["wounds"], folder)
     else:
-        print("No wound was found. If there is one, point to it with --at X,Y,Z.")
+        width, depth = findings.quality.smallest_wound
+        print(
+            f"No wound was found. On this scan, one under about {width:.0f} mm across or "
+            f"{depth:.0f} mm deep could be missed. If there is one, point to it with --at X,Y,Z."
+        )
     for hollow in summary["unsure"]:
         _warn_of_hollow(hollow, findings.scan.unit)
 
@@ -116,16 +121,27 @@ def train(
         Path | None,
         Option(metavar="DIR", help="Your own scans, each with a mask of its name, .txt."),
     ] = None,
+    healthy: Annotated[
+        Path | None, Option(metavar="DIR", help="Healthy scans, to carve synthetic wounds in.")
+    ] = None,
     generate: Annotated[
         int | None,
-        Option(min=0, metavar="N", help="Synthetic cases; by default 200, or none with --scans."),
+        Option(
+            min=0, metavar="N", help="Synthetic cases; by default 200, or none with only --scans."
+        ),
     ] = None,
     shape_model: ShapeModelFolder = None,
     units: Units = None,
-    size: Annotated[str, Option(help="slim, or the paper's full.")] = "slim",
+    start_from: Annotated[
+        str | None, Option(metavar="FILE|shipped", help="Weights to go on training.")
+    ] = None,
+    size: Annotated[
+        str | None, Option(help="Train the paper's two-stream network: slim, or its own full size.")
+    ] = None,
     inputs: Annotated[
-        str, Option(help="local, which no pose changes, or the paper's coordinates: paper.")
-    ] = "local",
+        str | None,
+        Option(help="Of that network: local, which no pose changes, or coordinates: paper."),
+    ] = None,
     losses: Annotated[
         list[str] | None, Option("--loss", help="By default, all four in turn. Repeatable.")
     ] = None,
@@ -137,19 +153,29 @@ def train(
 
     from sutura.cli.printing import print_table
     from sutura.io.folders import OutputFile
-    from sutura.wound.detection import require_torch
-    from sutura.wound.features import INPUTS
+    from sutura.wound.detection import read_u_net, require_torch
+    from sutura.wound.networks import u_net
+    from sutura.wound.networks.triangle_graph import INPUTS
     from sutura.wound.shape_model import read_shape_model
-    from sutura.wound.training_cases import generated_cases, labelled_cases
+    from sutura.wound.training.cases import generated_cases, labelled_cases, scans_in
+    from sutura.wound.training.surfaces import HealthyShapes
 
     require_torch()  # Before the imports that need it
-    from sutura.wound import training
-    from sutura.wound.losses import LOSSES
-    from sutura.wound.network import DESIGNS
+    from sutura.wound.networks.two_streams import DESIGNS
+    from sutura.wound.training import loop
+    from sutura.wound.training.losses import LOSSES
 
+    design = None
+    if size or inputs:
+        require_known("size", [size or "slim"], DESIGNS)
+        require_known("inputs", [inputs or "local"], INPUTS)
+        design = replace(DESIGNS[size or "slim"], inputs=inputs or "local")
+    start = None
+    if start_from:
+        start = read_u_net(u_net.SHIPPED if start_from == "shipped" else Path(start_from))
+        if design or not start:
+            raise InputError("--start-from is for the U-Net, and not for a two-stream network.")
     losses = [name.replace("-", "_") for name in losses or LOSSES]
-    require_known("size", [size], DESIGNS)
-    require_known("inputs", [inputs], INPUTS)
     require_known("loss", losses, LOSSES)
     if output.suffix != ".safetensors" or not output.parent.is_dir():
         raise InputError(
@@ -159,13 +185,14 @@ def train(
     OutputFile(output).check()
 
     if generate is None:
-        generate = 0 if scans else _DEFAULT_GENERATED_CASES
-    cases = labelled_cases(scans, units, inputs) if scans else []
+        generate = 0 if scans and not healthy else _DEFAULT_GENERATED_CASES
+    kind = design.inputs if design else "pyramid"
     faces = read_shape_model(shape_model) if shape_model else None
-    cases += generated_cases(generate, faces, inputs, seed)
+    shapes = HealthyShapes(faces, scans_in(healthy) if healthy else (), units)
+    cases = labelled_cases(scans, units, kind) if scans else []
+    cases += generated_cases(generate, shapes, kind, seed)
 
-    design = replace(DESIGNS[size], inputs=inputs)
-    ranked = training.train(cases, design, losses, steps, seed, report=_print_progress)
+    ranked = loop.train(cases, start or design, losses, steps, seed, report=_print_progress)
     best = ranked[0]
     with OutputFile(output).staging() as file:
         best.network.save(file, loss=best.loss)
@@ -190,23 +217,29 @@ def _print_wounds(wounds: list[dict[str, Any]], folder: Path) -> None:
     from sutura.cli.printing import print_table
     from sutura.wound.findings import FILLER_FILE, PICTURE_FILE
 
-    header = ["Wound", *(f"{name} ({unit})" for name, unit in _MEASURE_UNITS.items())]
-    rows = [
-        [str(number), *(f"{wound[name]:,.1f}" for name in _MEASURE_UNITS)]
-        for number, wound in enumerate(wounds, start=1)
-    ]
+    header = ["Wound", "volume (mm³)", "95% interval"]
+    header += [f"{name} ({unit})" for name, unit in _MEASURE_UNITS.items()]
+    rows = []
+    for number, wound in enumerate(wounds, start=1):
+        low, high = wound["volume_interval"]
+        volume = [f"{wound['volume']:,.0f}", f"{low:,.0f} to {high:,.0f}"]
+        rows.append([str(number), *volume, *(f"{wound[name]:,.1f}" for name in _MEASURE_UNITS)])
     print_table(header, rows)
-    print(f"\nCheck {folder / PICTURE_FILE} before printing {folder / FILLER_FILE}.")
+    print(
+        f"\nCheck {folder / PICTURE_FILE} before printing {folder / FILLER_FILE}, which is at "
+        f"least {wounds[0]['least_thickness']:.2g} mm thick."
+    )
 
 
 def _warn_of_hollow(hollow: dict[str, Any], unit: float) -> None:
     """Give the option that would fill a hollow, in the scan's own unit."""
     place = ",".join(f"{x / unit:.5g}" for x in hollow["at"])
-    print(
-        f"Unsure of a hollow {hollow['depth']:.1f} mm deep, so it is not filled. If it is a "
-        f"wound, give --at={place}",
-        file=sys.stderr,
-    )
+    opening = f"Unsure of a hollow {hollow['depth']:.1f} mm deep"
+    if hollow["flaw"]:
+        message = f"{opening} at {place}, so it is not filled: {hollow['flaw']}."
+    else:
+        message = f"{opening}, so it is not filled. If it is a wound, give --at={place}"
+    print(message, file=sys.stderr)
 
 
 def _print_progress(line: str) -> None:

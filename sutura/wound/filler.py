@@ -1,19 +1,25 @@
-"""The part that fills a wound: its lid and its bed, joined at their shared rim."""
+"""The part that fills a wound: its lid and its bed, joined by a blunt edge.
+
+A wound thins to nothing at its rim, and no printer can make that. So the filler ends a little
+short of the rim, and is built up to a least thickness wherever it is thinner. The end is placed
+so that the volume which is cut off about equals that which is added.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import trimesh
-from scipy.spatial import ConvexHull
+from scipy.sparse import csr_array
 
 from sutura.arrays import Array
-from sutura.errors import RunFailed
-from sutura.geometry.scans.surface import Surface, format_point, unit
-from sutura.wound.healing import depths_below
+from sutura.geometry.scans.surface import Surface, unit
+from sutura.wound.contours import loops_round
+from sutura.wound.hollow import Hollow
 
-_DECIMALS = 3  # Of a millimetre, in an outline
-_LEAST_THICKNESS = 0.01  # mm, so that lid and bed neither cross nor weld
+LEAST_THICKNESS = 0.5
+"""By default, in mm."""
+
+_END_CLEARANCE = 0.05  # Of an edge: a cut no nearer its ends than this makes no slivers.
 
 
 @dataclass(frozen=True)
@@ -21,73 +27,79 @@ class Filler:
     """The solid between a wound and the healthy surface over it.
 
     Attributes:
-        bed, lid: The wound's triangles, as scanned and as healed.
+        bed, lid: Its underside and its top, which have the same triangles.
+        thickness: At each of their points, in mm along the healthy skin's normal.
     """
 
     bed: Surface
     lid: Surface
+    thickness: Array
 
     @classmethod
-    def of(cls, scan: Surface, region: Array, healed_points: Array) -> "Filler":
-        """The filler of a region that is `closed_up`, given all the scan's points once healed."""
-        bed, index_in_scan = scan.part(scan.touching(region))
-        lid = bed.moved(healed_points[index_in_scan])
-        shortfall = np.maximum(_LEAST_THICKNESS - depths_below(bed, lid.points), 0)
-        lift = np.where(region[index_in_scan], shortfall, 0)  # The rim stays where it is.
-        filler = cls(bed, lid.moved(lid.points + lift[:, None] * lid.normals))
-        if not filler.solid().is_volume:
-            raise RunFailed(
-                f"the wound at {format_point(bed.points.mean(axis=0))} gives no closed filler. Is "
-                "it cut by the scan's edge?"
-            )
-        return filler
+    def of(cls, hollow: Hollow, least_thickness: float = LEAST_THICKNESS) -> "Filler":
+        kept = hollow.trimmed(hollow.opening, shallow=hollow.smooth_depths < least_thickness / 2)
+        outer, inner = np.vstack(loops_round(hollow.skin, kept)).T
+        reach = _reach(hollow.depths[inner], hollow.depths[outer], least_thickness)
+        interpolation, triangles = _cut(hollow.skin, kept, inner, outer, reach)
 
-    @property
-    def outward(self) -> Array:
-        """The lid's mean normal."""
-        return unit(self.lid.area_vectors.sum(axis=0))
+        bed = interpolation @ hollow.skin.points
+        lid = interpolation @ hollow.lid.points
+        normals = unit(interpolation @ hollow.lid.normals)
+        depths = ((lid - bed) * normals).sum(axis=1)
+        thickness = np.maximum(depths, least_thickness)
+        lid += (thickness - depths)[:, None] * normals
+        return cls(Surface(bed, triangles), Surface(lid, triangles), thickness)
 
     def solid(self) -> trimesh.Trimesh:
         """The closed surface, facing outward."""
-        # The bed's points are numbered after the lid's, except on the rim, which the two share.
-        index_in_lid = np.arange(len(self.lid.points))
-        index_in_bed = np.where(self.bed.boundary, index_in_lid, index_in_lid + len(index_in_lid))
-        underside = index_in_bed[self.bed.triangles[:, ::-1]]
-        points = np.vstack([self.lid.points, self.bed.points])
-        triangles = np.vstack([self.lid.triangles, underside])
-        return Surface(points, triangles).without_unused_points().as_trimesh()
+        below = len(self.lid.points)  # The bed's points are numbered after the lid's.
+        start, end = self.lid.open_sides.T
+        edge = [[end, start, start + below], [end, start + below, end + below]]
+        triangles = [
+            self.lid.triangles,
+            self.bed.triangles[:, ::-1] + below,
+            *np.swapaxes(edge, 1, 2),
+        ]
+        return Surface(
+            np.vstack([self.lid.points, self.bed.points]), np.vstack(triangles)
+        ).as_trimesh()
 
-    def measures(self) -> dict[str, Any]:
-        """The volume in mm³, the opening's area in mm², and its other measures in mm."""
-        length, width = self._length_and_width()
-        return {
-            "volume": float(self.solid().volume),
-            "area": float(self.lid.areas.sum()),
-            "depth": float(depths_below(self.bed, self.lid.points).max()),
-            "length": length,
-            "width": width,
-            "centre": np.average(self.lid.points, axis=0, weights=self.lid.masses).tolist(),
-            "outline": self._outline().round(_DECIMALS).tolist(),
-        }
 
-    def _outline(self) -> Array:
-        """The points of the rim in turn. If there are several rims, of the one with most."""
-        following = dict(self.lid.open_sides.tolist())
-        rims = []
-        while following:
-            rim = [next(iter(following))]
-            while rim[-1] in following:
-                rim.append(following.pop(rim[-1]))
-            rims.append(rim[:-1])
-        return self.lid.points[max(rims, key=len)]
+def _reach(inner_depths: Array, outer_depths: Array, least_thickness: float) -> Array:
+    """The share of each edge across the wall that the filler needs, to hold the same volume."""
+    wound_section = (inner_depths + outer_depths.clip(min=0)) / 2
+    filler_thickness = (inner_depths.clip(min=least_thickness) + least_thickness) / 2
+    return np.clip(wound_section / filler_thickness, _END_CLEARANCE, 1 - _END_CLEARANCE)
 
-    def _length_and_width(self) -> tuple[float, float]:
-        """Seen along the lid's mean normal: the opening's longest chord, and its extent across."""
-        # The first singular vector is the normal itself, so the others span the lid's plane.
-        _, _, axes = np.linalg.svd(self.lid.area_vectors.sum(axis=0)[None])
-        projected = self.lid.points @ axes[1:].T
-        hull = projected[ConvexHull(projected).vertices]
-        chords = (hull[:, None] - hull).reshape(-1, 2)
-        longest = chords[np.linalg.norm(chords, axis=1).argmax()]
-        across = unit(np.array([-longest[1], longest[0]]))
-        return float(np.linalg.norm(longest)), float(np.ptp(hull @ across))
+
+def _cut(
+    surface: Surface, kept: Array, inner: Array, outer: Array, reach: Array
+) -> tuple[csr_array, Array]:
+    """The mesh of a region, and of a share `reach` of each edge from `inner` to `outer`.
+
+    Returns:
+        The matrix that takes values at the surface's points to the new points, and the triangles.
+    """
+    inside = np.flatnonzero(kept)
+    # The region's own points come first, and then one on each edge.
+    on_edges = len(inside) + np.arange(len(outer))
+    rows = np.concatenate([np.arange(len(inside)), on_edges, on_edges])
+    columns = np.concatenate([inside, inner, outer])
+    weights = np.concatenate([np.ones(len(inside)), 1 - reach, reach])
+    interpolation = csr_array((weights, (rows, columns)), (on_edges[-1] + 1, len(kept)))
+
+    new_index = np.cumsum(kept) - 1
+    cut_index = csr_array((on_edges, (inner, outer)), (len(kept), len(kept)))
+    triangles = [new_index[surface.triangles[kept[surface.triangles].all(axis=1)]]]
+    for turn in range(3):
+        a, b, c = np.roll(surface.triangles, turn, axis=1).T
+        tip = kept[a] & ~kept[b] & ~kept[c]  # Only the corner at a is left.
+        if tip.any():
+            ab, ac = cut_index[a[tip], b[tip]], cut_index[a[tip], c[tip]]
+            triangles.append(np.column_stack([new_index[a[tip]], ab, ac]))
+        base = ~kept[a] & kept[b] & kept[c]  # The corner at a is cut off.
+        if base.any():
+            ab, ac = cut_index[b[base], a[base]], cut_index[c[base], a[base]]
+            triangles.append(np.column_stack([ab, new_index[b[base]], new_index[c[base]]]))
+            triangles.append(np.column_stack([ab, new_index[c[base]], ac]))
+    return interpolation, np.vstack(triangles)

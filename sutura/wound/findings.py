@@ -1,7 +1,8 @@
 """What the examination of a scan found, and the files that show it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ from sutura.io.folders import OutputFolder
 from sutura.io.surfaces import write_surface
 from sutura.wound.candidates import Candidate
 from sutura.wound.filler import Filler
+from sutura.wound.quality import Quality
+from sutura.wound.wounds import Wound, healed_scan
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,17 +44,26 @@ class Findings:
 
     Attributes:
         scan: As it was cleaned.
-        healed: The same surface, with its wounds filled.
-        regions, fillers: Of each wound, from the largest to the smallest. A region says of each of
-            the scan's points whether it is inside the wound.
+        quality: Its spacing and noise.
+        wounds, fillers: From the largest to the smallest.
         unsure: Hollows that may or may not be wounds. They are not filled.
     """
 
     scan: Scan
-    healed: Surface
-    regions: list[Array]
+    quality: Quality
+    wounds: list[Wound]
     fillers: list[Filler]
     unsure: list[Candidate]
+
+    @cached_property
+    def healed(self) -> Surface:
+        """The scan's surface, with its wounds filled."""
+        return healed_scan(self.scan.surface, self.wounds)
+
+    @property
+    def regions(self) -> list[Array]:
+        """For each wound, whether each of the scan's points is inside it."""
+        return [self.scan.surface.region_of(wound.points) for wound in self.wounds]
 
     @property
     def wounded(self) -> Array:
@@ -60,20 +72,24 @@ class Findings:
 
     @property
     def summary(self) -> dict[str, Any]:
-        """The content of `summary.json`: each wound's measures, and each unsure hollow's place."""
-        points = self.scan.surface.points
+        """The content of `summary.json`: wounds, unsure hollows, and how good the scan is."""
+        wounds = [
+            wound.measures | {"least_thickness": float(filler.thickness.min())}
+            for wound, filler in zip(self.wounds, self.fillers, strict=True)
+        ]
         unsure = [
-            {"at": points[hollow.region].mean(axis=0).tolist(), "depth": hollow.depth}
+            {"at": hollow.place.tolist(), "depth": hollow.depth, "flaw": hollow.flaw}
             for hollow in self.unsure
         ]
-        return {"wounds": [filler.measures() for filler in self.fillers], "unsure": unsure}
+        return {"wounds": wounds, "unsure": unsure, "scan": asdict(self.quality)}
 
     def plot(self) -> "Figure":
         """The scan, its wounds, the healed surface and the largest filler, side by side."""
         from sutura.wound.pictures import draw_findings
 
-        unsure = self._triangles_of(hollow.region for hollow in self.unsure)
-        return draw_findings(self.scan.surface, self.healed, self.fillers, self.wounded, unsure)
+        surface = self.scan.surface
+        unsure = self._triangles_of(surface.region_of(hollow.points) for hollow in self.unsure)
+        return draw_findings(surface, self.healed, self.wounds, self.fillers, self.wounded, unsure)
 
     def save(self, folder: File) -> None:
         """Write the filler, the healed and labelled scans, the mask, the picture and the summary.

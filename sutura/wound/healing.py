@@ -4,6 +4,8 @@ Its coordinates h minimise the thin-plate energy ∫ |Δh|² dA. On the wound's 
 biharmonic equation L M⁻¹ L h = 0, with the cotangent Laplacian L and the lumped mass M.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.sparse import diags_array
 
@@ -23,10 +25,10 @@ _BLEND_RADIUS = 1.001  # Times the distance to the last of them, so that no weig
 _BLEND_SOFTENING = 0.3  # mm, which keeps the weight of a coincident point finite
 
 
-def healed(scan: Surface, region: Array, prior: Surface | None = None) -> Array:
-    """The scan's points, with those of a region moved to the healthy surface.
+def healed(scan: Surface, region: Array, guides: Sequence[Surface | None] = (None,)) -> Array:
+    """Guides × points × 3: the scan's points, with those of a region moved to a healthy surface.
 
-    With a `prior`, such as a fitted face, it is the offset from the prior that bends least.
+    With a guide, such as a fitted face, it is the offset from the guide that bends least.
     """
     with_collar = scan.grown(region, distance=_COLLAR_WIDTH, rings=_COLLAR_RINGS)
     patch, index_in_scan = scan.part(scan.touching(with_collar))
@@ -36,13 +38,14 @@ def healed(scan: Surface, region: Array, prior: Surface | None = None) -> Array:
     for _ in range(_PASSES):
         smooth = _least_bent(lid, free, patch.points)
         lid = patch.moved(np.where(free[:, None], smooth, patch.points))
-    if prior is not None:
-        on_prior = _projected(lid.points, prior)
-        offsets = _least_bent(lid, free, patch.points - on_prior)
-        lid = patch.moved(on_prior + offsets)
 
-    points = scan.points.copy()
-    points[index_in_scan[free]] = lid.points[free]
+    points = np.array([scan.points] * len(guides))
+    for guide, guided_points in zip(guides, points, strict=True):
+        guided = lid.points
+        if guide is not None:
+            on_guide = _projected(lid.points, guide)
+            guided = on_guide + _least_bent(lid, free, patch.points - on_guide)
+        guided_points[index_in_scan[free]] = guided[free]
     return points
 
 

@@ -12,7 +12,7 @@ from sutura.geometry.scans.surface import Surface, unit
 from sutura.plotting.scenes import Scene, colour_bar, scene, show
 from sutura.plotting.style import ORANGE, panels
 from sutura.wound.filler import Filler
-from sutura.wound.healing import depths_below
+from sutura.wound.wounds import Wound
 
 _SKIN = "#DEB8A0"
 _WOUND = "#B41E28"
@@ -36,14 +36,19 @@ class _ScanView(NamedTuple):
 
 
 def draw_findings(
-    scan: Surface, healed: Surface, fillers: Sequence[Filler], wounded: Array, unsure: Array
+    scan: Surface,
+    healed: Surface,
+    wounds: Sequence[Wound],
+    fillers: Sequence[Filler],
+    wounded: Array,
+    unsure: Array,
 ) -> Figure:
     """Four panels, or the first two if there is no filler.
 
     Args:
         wounded, unsure: Whether each triangle is part of a wound, or of a hollow that may be one.
     """
-    view = _view_of(scan, fillers)
+    view = _view_of(scan, wounds)
     figure, axes = panels(4 if fillers else 2, columns=4, width=3.3, height=4)
     with scene(_WIDTH, _HEIGHT) as stage:
         stage.surface(scan.points, scan.triangles, color=_SKIN, **_MATT)
@@ -60,15 +65,15 @@ def draw_findings(
         if fillers:
             stage.surface(healed.points, healed.triangles, color=_SKIN, **_MATT)
             show(axes[2], stage.photograph(*view), "Healed")
-            _draw_filler(axes[3], stage, fillers[0], view.up)
+            _draw_filler(axes[3], stage, wounds[0], fillers[0], view.up)
     return figure
 
 
-def _view_of(scan: Surface, fillers: Sequence[Filler]) -> _ScanView:
+def _view_of(scan: Surface, wounds: Sequence[Wound]) -> _ScanView:
     """The whole scan, upright, from between its own front and the largest wound's."""
     mean_normal = scan.area_vectors.sum(axis=0) / scan.areas.sum()
-    if fillers:
-        front = unit(mean_normal + _TOWARDS_WOUND * fillers[0].outward)
+    if wounds:
+        front = unit(mean_normal + _TOWARDS_WOUND * wounds[0].hollow.outward)
     else:
         front = unit(mean_normal + _FALLBACK_FRONT)
 
@@ -90,18 +95,18 @@ def _view_of(scan: Surface, fillers: Sequence[Filler]) -> _ScanView:
     )
 
 
-def _draw_filler(ax: Axes, stage: Scene, filler: Filler, up: Array) -> None:
+def _draw_filler(ax: Axes, stage: Scene, wound: Wound, filler: Filler, up: Array) -> None:
     """A filler from the side that touches the wound, coloured by its thickness."""
-    bed, lid = filler.bed, filler.lid
-    measures = filler.measures()
-    limits = (0, measures["depth"])
-    thickness = depths_below(bed, lid.points)
-    facing_out = bed.triangles[:, ::-1]
-    stage.surface(bed.points, facing_out, scalars=thickness, cmap="viridis", clim=limits, **_MATT)
-    stage.surface(lid.points, lid.triangles, color=_SKIN, **_MATT)
+    measures = wound.measures
+    solid = filler.solid()
+    thickness = np.tile(filler.thickness, 2)  # For the lid's points, and then the bed's
+    limits = (0, thickness.max())
+    stage.surface(
+        solid.vertices, solid.faces, scalars=thickness, cmap="viridis", clim=limits, **_MATT
+    )
     image = stage.photograph(
         centre=np.array(measures["centre"]),
-        towards=filler.outward + _FILLER_TILT * up,
+        towards=wound.hollow.outward + _FILLER_TILT * up,
         up=up,
         height=_FILLER_MARGIN * measures["length"],
     )

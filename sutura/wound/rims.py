@@ -1,102 +1,66 @@
 """Where a wound ends. Its *rim* is the ring of healthy points just outside its region.
 
-The network finds a wound's middle better than its edge. So a little more than the likely region
-is healed, and the points that then lie under the lid are taken in.
+The network places an edge to about a millimetre, and one wounded point left on the rim drags the
+whole lid down. So a little more than the likely region is healed, and the points that then lie
+well under the lid are taken in.
 """
 
 import numpy as np
 
 from sutura.arrays import Array
 from sutura.geometry.scans.surface import Surface
-from sutura.wound.healing import depths_below, healed
+from sutura.wound.hollow import Hollow
 
-# A point takes the lowest probability of its triangles, so a wound's edge runs this low.
-_EDGE_PROBABILITY = 0.3
-_EDGE_RINGS = 3  # Of neighbours round the likely points, in which that edge is sought
-_FAINT_PROBABILITY = 0.02  # Below this, no depth makes a point part of a wound.
-_FINE_AREA = 1.0  # mm²: on smaller triangles, depth places a rim better than the network can.
-
-# On a coarse mesh
-_SUNKEN_DEPTH = 0.8  # mm under the lid, from which a point of the rim is wounded
-
-# On a fine mesh
-_NOISE_DEPTH = 0.25  # mm under the lid, which a scanner's noise may explain
-_SEARCH_MARGIN = 4  # mm that are healed beyond the region in each round
-_MOST_ROUNDS = 6
-_SETTLED_GROWTH = 1.005  # The ratio of areas in a round, below which the region has settled
-_SHALLOW_MARGIN = 0.5  # mm added at the end, for the edge that is shallower than the noise
+_FAINT_PROBABILITY = 0.03  # Below this, no depth makes a point part of a wound.
+_SEARCH_MARGIN = 2  # mm that are healed beyond the region in each round, or else one ring
+_ROUND_OFF = 0.02  # mm
+_SCATTERS = 5  # A point is sunken if it is so many times further under the lid than is usual there,
+_SUNKEN_DEPTH = 0.2  # or else if it is inside the wall, and this many mm under the lid,
+_DEPTH_PER_SPACING = 0.1  # and further on a coarse mesh, where a lid errs more.
+_SHEER = 0.8  # The depth at a sheer wall, over the upper quartile of the wound's depths
+_MOST_ROUNDS = 3
 
 
-def outlined(scan: Surface, core: Array, probabilities: Array) -> Array:
-    """The whole region of the wound whose likeliest points are `core`. It may be empty."""
-    edge = scan.grown(core, rings=_EDGE_RINGS) & (probabilities > _EDGE_PROBABILITY)
-    region = closed_up(scan, core | edge)
-    if not region.any():
-        return region
+def outlined(skin: Surface, core: Array, probabilities: Array) -> Array:
+    """The whole region of the wound whose likely points are `core`."""
     plausible = probabilities > _FAINT_PROBABILITY
-    if np.median(scan.areas[scan.touching(region)]) < _FINE_AREA:
-        return _outlined_by_depth(scan, region, plausible)
-    return _with_sunken_rim(scan, region, plausible)
-
-
-def _with_sunken_rim(scan: Surface, region: Array, plausible: Array) -> Array:
-    """The region, and those points of its rim that lie deep under a wider lid.
-
-    On a coarse mesh, one wounded point left on the rim drags the whole lid down.
-    """
-    wider = closed_up(scan, region | (scan.grown(region, rings=1) & plausible))
-    sunken = depths_below(scan, healed(scan, wider)) > _SUNKEN_DEPTH
-    return closed_up(scan, region | (wider & sunken))
-
-
-def _outlined_by_depth(scan: Surface, region: Array, plausible: Array) -> Array:
-    """The largest piece that lies deeper under a wider lid than the scan's noise.
-
-    A missed lobe drags the lid down beside it, so it takes several rounds to bring in. The network
-    must see some sign of it, or the region would spread along a natural fold.
-    """
-    for round_number in range(_MOST_ROUNDS):
-        area_before = scan.masses @ region
-        wider = scan.grown(region, distance=_SEARCH_MARGIN) & ~scan.boundary
-        sunken = depths_below(scan, healed(scan, wider)) > _NOISE_DEPTH
-        pieces = scan.pieces(sunken & (region | plausible))
-        if pieces:
-            region = closed_up(scan, scan.region_of(pieces[0]))
-        # The first round also trims the network's outline, so its area tells nothing.
-        if round_number > 0 and scan.masses @ region < _SETTLED_GROWTH * area_before:
+    region = filled_in(skin, core)
+    for _ in range(_MOST_ROUNDS):
+        margin = skin.grown(region, distance=_SEARCH_MARGIN) & plausible
+        wider = Hollow(skin, filled_in(skin, region | margin))
+        grown = filled_in(skin, skin.region_of(skin.pieces(region | _sunken(wider, region))[0]))
+        if (grown == region).all():
             break
-    return closed_up(scan, scan.grown(region, distance=_SHALLOW_MARGIN))
-
-
-def closed_up(scan: Surface, region: Array) -> Array:
-    """A region with no islands of skin in it, whose rim neither touches itself nor has a shortcut.
-
-    Only then do its lid and its bed meet in a surface with two triangles to every edge. Points
-    are added until that holds, but none on the scan's boundary, where no lid could be held.
-    """
-    region = region & ~scan.boundary
-    while region.any():
-        flaws = _flaws(scan, region) & ~scan.boundary
-        if not flaws.any():
-            break
-        region = region | flaws
+        region = grown
     return region
 
 
-def _flaws(scan: Surface, region: Array) -> Array:
-    """The healthy points on islands in a region, on shortcuts across it, or pinching its rim."""
-    # Only the neighbourhood is searched, since a scan may have a million triangles.
-    near, index_in_scan = scan.part(scan.touching(scan.grown(region, rings=2)))
-    inside = region[index_in_scan]
-    # An island is skin that does not reach the edge of this neighbourhood.
-    islands = [piece for piece in near.pieces(~inside)[1:] if not near.boundary[piece].any()]
+def _sunken(wider: Hollow, region: Array) -> Array:
+    """The points just outside a region that lie too far under a wider lid to be healthy."""
+    margin = wider.region & ~region
+    if not margin.any():
+        return margin
+    depths = wider.smooth_depths
+    stands_out = depths > max(_SCATTERS * np.median(np.abs(depths[margin])), _ROUND_OFF)
+    is_deep = depths > _SUNKEN_DEPTH + _DEPTH_PER_SPACING * np.sqrt(wider.skin.masses)
+    is_past_any_wall = depths > _half_of_sheer_wall(wider, region)
+    return margin & (stands_out | (is_deep & wider.opening)) & is_past_any_wall
 
-    bed, index_in_near = near.part(near.touching(inside))
-    on_rim = ~inside[index_in_near]
-    # A shortcut is an edge across the bed between two points of the rim. The lid would share it.
-    shortcuts = bed.inner_sides[on_rim[bed.inner_sides].all(axis=1)].ravel()
-    # A simple rim passes each of its points once, and so has two open sides there.
-    pinches = np.flatnonzero(np.bincount(bed.open_sides.ravel()) > 2)
 
-    flaws = np.concatenate([*islands, index_in_near[shortcuts], index_in_near[pinches]])
-    return scan.region_of(index_in_scan[flaws])
+def _half_of_sheer_wall(hollow: Hollow, region: Array) -> float:
+    """Half the depth at a region's edge, if that is already about as deep as the rest. Else 0.
+
+    What lies outside a sheer wall is healthy, however a lid may pass over it.
+    """
+    depths = hollow.smooth_depths
+    at_edge = np.median(depths[region & hollow.skin.grown(~region)])
+    return at_edge / 2 if at_edge > _SHEER * np.quantile(depths[region], 0.75) else 0
+
+
+def filled_in(skin: Surface, region: Array) -> Array:
+    """A region with no islands of skin in it, and off the boundary, where no lid could be held."""
+    region = region & ~skin.boundary
+    for piece in skin.pieces(~region)[1:]:
+        if not skin.boundary[piece].any():
+            region[piece] = True
+    return region

@@ -3,10 +3,13 @@
 1. `sutura.geometry.scans` reads the file, and mends its mesh.
 2. `detection` asks the network how likely each point is to be wounded.
 3. `candidates` groups the likely points into hollows, and `rims` places the edge of each.
-4. `healing` spans each wound with the surface that bends least, guided by any `shape_model`.
-5. `filler` joins that surface, the *lid*, to the wound's own, the *bed*, and measures the solid.
+4. `wounds` spans each with a healthy surface, the *lid*: the one that bends least (`healing`),
+   guided by the other side of the face (`symmetry`) and by any `shape_model`.
+5. `hollow` measures what lies between the lid and the wound's own surface, the *bed*, and
+   `intervals` says how far to trust the volume.
+6. `filler` joins lid and bed into a solid that can be printed.
 
-A mask from the user takes the place of steps 2 and 3.
+A mask from the user takes the place of step 3.
 """
 
 from collections.abc import Sequence
@@ -17,17 +20,20 @@ import numpy as np
 from sutura.arrays import Array
 from sutura.errors import InputError
 from sutura.geometry.scans.scan import Scan, read_scan
-from sutura.geometry.scans.surface import Surface, format_point
-from sutura.wound.candidates import Candidate, found_at, found_unaided
+from sutura.geometry.scans.surface import Surface
+from sutura.parameters import Parameter
+from sutura.wound.candidates import LIKELY, Candidate, found_at, found_unaided
 from sutura.wound.detection import wound_probabilities
-from sutura.wound.filler import Filler
+from sutura.wound.filler import LEAST_THICKNESS, Filler
 from sutura.wound.findings import File, Findings
-from sutura.wound.healing import depths_below, healed
-from sutura.wound.rims import closed_up
+from sutura.wound.quality import Quality
 from sutura.wound.shape_fitting import fitted_face
 from sutura.wound.shape_model import ShapeModel, read_shape_model
+from sutura.wound.wounds import wounds_in
 
 _FIT_CLEARANCE = 2  # mm round a wound, where the skin is not trusted to fit a shape model
+_LARGEST_AREA = 3e6  # mm²: more than a whole body
+_THICKNESS = Parameter("--least-thickness", unit="mm", lower=0.05, upper=3)
 
 
 def examine(
@@ -37,6 +43,7 @@ def examine(
     units: str | None = None,
     shape_model: File | ShapeModel | None = None,
     weights: File | None = None,
+    least_thickness: float = LEAST_THICKNESS,
 ) -> Findings:
     """Find the wounds in a scan, and fill them.
 
@@ -47,77 +54,61 @@ def examine(
         units: Of the scan: "mm", "cm", "m", "in" or "um". By default its own, or else mm.
         shape_model: Of healthy faces, to guide the healthy surface.
         weights: Of another network, from `sutura wound train`.
+        least_thickness: Of a filler, in mm.
     """
     if mask is not None and (len(at) or weights):
         raise InputError(
             "a mask says where the wounds are, so --at and --weights cannot go with it."
         )
+    least_thickness = _THICKNESS.number(least_thickness)
     if not isinstance(scan, Scan):
         scan = read_scan(Path(scan), units)
     if shape_model is not None and not isinstance(shape_model, ShapeModel):
         shape_model = read_shape_model(Path(shape_model))
     surface = scan.surface
-
-    unsure: list[Candidate] = []
+    _require_bodily_size(surface)
+    quality = Quality.of(surface)
     if mask is None:
-        wounds, unsure = _detected(surface, scan.unit * np.reshape(at, (-1, 3)), weights)
-        wounded = surface.union(wound.region for wound in wounds)
+        quality.require_fit_to_judge()
     else:
         wounded = _masked(scan, mask)
 
-    prior = None
+    probabilities = wound_probabilities(surface, Path(weights) if weights else None)
+    unsure: list[Candidate] = []
+    if mask is None:
+        points = scan.unit * np.reshape(at, (-1, 3))
+        if len(points):
+            found = [found_at(surface, probabilities, point) for point in points]
+        else:
+            found, unsure = found_unaided(surface, probabilities)
+        wounded = surface.union(surface.region_of(each.points) for each in found)
+
+    face = None
     if shape_model is not None and wounded.any():
         healthy = ~surface.grown(wounded, distance=_FIT_CLEARANCE)
-        prior = fitted_face(shape_model, surface, healthy)
-    return _filled(scan, wounded, prior, unsure)
+        face = fitted_face(shape_model, surface, healthy)
+    wounds = wounds_in(surface, wounded, doubtful=probabilities > LIKELY, face=face)
+    fillers = [Filler.of(wound.hollow, least_thickness) for wound in wounds]
+    return Findings(scan, quality, wounds, fillers, unsure)
 
 
-def _detected(
-    surface: Surface, points: Array, weights: File | None
-) -> tuple[list[Candidate], list[Candidate]]:
-    """The wounds that the network finds, and the hollows of which it is unsure."""
-    probabilities = wound_probabilities(surface, Path(weights) if weights else None)
-    if not len(points):
-        return found_unaided(surface, probabilities)
-    return [found_at(surface, probabilities, point) for point in points], []
+def _require_bodily_size(surface: Surface) -> None:
+    area = surface.areas.sum()
+    if area > _LARGEST_AREA:
+        raise InputError(
+            f"the scan has {area / 1e6:.1f} m² of surface, and the limit is "
+            f"{_LARGEST_AREA / 1e6:g}. Check its --units, or crop it to the person."
+        )
 
 
 def _masked(scan: Scan, mask: File | Array) -> Array:
     """The region that a mask's triangles surround."""
-    surface = scan.surface
     listed = mask if isinstance(mask, np.ndarray) else scan.read_mask(Path(mask))
-    # A mask cannot list a patch over a hole, so a patch joins the wound that it borders.
-    surrounded = surface.within(listed | scan.patches)
-    beside_listed = surface.to_points(listed.astype(float)) > 0
-    region = surrounded & beside_listed
+    region = scan.surrounded_by(listed)
     if not region.any():
         raise InputError(
             "the mask surrounds none of the scan's points. List all of the wound's triangles."
         )
+    if region.all():
+        raise InputError("the mask covers the whole scan. List only the wound's triangles.")
     return region
-
-
-def _filled(scan: Scan, wounded: Array, prior: Surface | None, unsure: list[Candidate]) -> Findings:
-    """Heal a region, and make a filler for each of its connected pieces."""
-    surface = scan.surface
-    wounded = closed_up(surface, wounded)
-    healed_points = healed(surface, wounded, prior) if wounded.any() else surface.points.copy()
-    depths = depths_below(surface, healed_points)
-
-    regions, fillers = [], []
-    for piece in surface.pieces(wounded):
-        if depths[piece] @ surface.masses[piece] <= 0:
-            where = format_point(surface.points[piece].mean(axis=0))
-            raise InputError(f"the region at {where} is not hollow, so there is nothing to fill.")
-        region = surface.region_of(piece)
-        regions.append(region)
-        fillers.append(Filler.of(surface, region, healed_points))
-
-    largest_first = np.argsort([-filler.solid().volume for filler in fillers], kind="stable")
-    return Findings(
-        scan,
-        healed=surface.moved(healed_points),
-        regions=[regions[index] for index in largest_first],
-        fillers=[fillers[index] for index in largest_first],
-        unsure=unsure,
-    )

@@ -17,8 +17,8 @@ from sutura.geometry.scans.surface import Surface
 from sutura.wound import examine
 from sutura.wound.candidates import found_unaided
 from sutura.wound.filler import Filler
-from sutura.wound.healing import healed
-from sutura.wound.rims import closed_up
+from sutura.wound.hollow import Hollow
+from sutura.wound.rims import filled_in
 from sutura.wound.synthetic import example_face, wounded
 
 FACE = example_face()
@@ -112,8 +112,8 @@ def test_any_ragged_region_gives_a_watertight_outward_filler(seed):
     case = wounded(FACE, rng)
     scan = case.surface
     ragged = scan.grown(case.regions[0]) & (rng.random(len(scan.points)) < 0.7)
-    region = closed_up(scan, scan.region_of(scan.pieces(ragged)[0]))
-    Filler.of(scan, region, healed(scan, region)).solid().export("filler.stl")
+    region = filled_in(scan, scan.region_of(scan.pieces(ragged)[0]))
+    Filler.of(Hollow(scan, region)).solid().export("filler.stl")
     assert trimesh.load("filler.stl").is_volume
 
 
@@ -126,8 +126,7 @@ def injured():
 
 def test_two_wounds_are_found_and_a_healthy_face_has_none(injured):
     case, volumes = injured
-    assert len(volumes) == 2
-    assert sum(volumes) == pytest.approx(sum(case.volumes), rel=0.1)
+    assert volumes == pytest.approx(sorted(case.volumes, reverse=True), rel=0.1)
     masked = volumes_in(cleaned(case.surface), mask=case.labels)
     assert masked == pytest.approx(sorted(case.volumes, reverse=True), rel=0.05)
     assert volumes_in(cleaned(FACE)) == []

@@ -10,13 +10,17 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from sutura.geometry.scans.surface import Surface
-from sutura.wound.features import graph_of
-from sutura.wound.losses import LOSSES
-from sutura.wound.network import DESIGNS, SHIPPED, TwoStreams
+from sutura.wound.detection import read_u_net, wound_probabilities
+from sutura.wound.networks.pyramid import Samples, pyramid_of
+from sutura.wound.networks.triangle_graph import graph_of
+from sutura.wound.networks.two_streams import DESIGNS, TwoStreams
+from sutura.wound.networks.u_net import SHIPPED
 from sutura.wound.synthetic import example_face, wounded
-from sutura.wound.training import train
-from sutura.wound.training_cases import labelled_cases
-from sutura.wound.training_surfaces import training_surface
+from sutura.wound.training.cases import labelled_cases
+from sutura.wound.training.learners import UNetLearner
+from sutura.wound.training.loop import train
+from sutura.wound.training.losses import LOSSES
+from sutura.wound.training.surfaces import HealthyShapes, training_surface
 
 _MESH = trimesh.creation.icosphere(subdivisions=3, radius=30)
 BALL = Surface(np.array(_MESH.vertices), np.array(_MESH.faces))
@@ -55,15 +59,33 @@ def test_no_pose_changes_the_local_features():
     assert after.directions == pytest.approx(before.directions, abs=1e-5)
 
 
-def test_the_shipped_weights_read_a_shallow_dent_as_they_did_when_released():
+def test_two_stream_weights_from_the_first_release_read_a_shallow_dent_as_they_did():
     """They suit only the features that they learnt from. A borderline dent shows any change."""
     face = example_face()
     distances = np.linalg.norm(face.points - [31.94, 78.0, 18.72], axis=1)
     depths = 1.2 * np.maximum(1 - (distances / 12) ** 2, 0)
     dented = face.moved(face.points - np.outer(depths, [0, 0, 1]))
-    probabilities = TwoStreams.load().probabilities(graph_of(dented))
+    released = Path(__file__).with_name("two-streams.safetensors")
+    probabilities = TwoStreams.load(released).probabilities(graph_of(dented))
     assert probabilities @ dented.areas == pytest.approx(205.7, rel=0.005)
-    assert SHIPPED.stat().st_size < 2e6
+    assert wound_probabilities(dented, released)[distances < 6].max() > 0.3
+
+
+def test_numpy_and_pytorch_run_the_shipped_network_alike():
+    pyramid = pyramid_of(Samples.of(wounded(BALL, np.random.default_rng(0)).surface))
+    network = read_u_net(SHIPPED)
+    by_torch = UNetLearner(network)(pyramid).detach().numpy()
+    assert network.logits(pyramid) == pytest.approx(by_torch, abs=1e-3)
+    assert SHIPPED.stat().st_size < 1e6
+
+
+def test_dividing_the_triangles_hardly_changes_what_the_network_sees():
+    coarse = wounded(example_face(), np.random.default_rng(0)).surface
+    fine = Surface(*trimesh.remesh.subdivide(coarse.points, coarse.triangles))
+    before = wound_probabilities(coarse)
+    after = wound_probabilities(fine)[: len(before)]
+    assert np.abs(after - before).max() < 0.3
+    assert np.average(np.abs(after - before), weights=coarse.masses) < 0.005
 
 
 @pytest.mark.slow
@@ -71,7 +93,7 @@ def test_the_full_network_has_the_papers_size_and_every_weight_learns():
     network = TwoStreams(replace(DESIGNS["full"], inputs="paper"))
     assert 2e6 < sum(weights.numel() for weights in network.parameters()) < 5e6
 
-    graph = graph_of(BALL, "paper").part(np.arange(200))
+    graph = graph_of(BALL.part(np.arange(200))[0], "paper")
     labels = (torch.arange(200) < 20).float()
     optimiser = torch.optim.SGD(network.parameters(), lr=0.01)
     # The input transformer's last layer starts at 0, so no gradient passes it in the first step.
@@ -84,25 +106,28 @@ def test_the_full_network_has_the_papers_size_and_every_weight_learns():
 
 
 def test_an_invented_training_surface_depends_on_its_seed_alone():
-    surface, labels = training_surface(0, model=None)
-    again, _ = training_surface(0, model=None)
-    other, _ = training_surface(1, model=None)
-    assert len(labels) == len(surface.triangles)
+    surface, labels = training_surface(0, HealthyShapes())
+    again, _ = training_surface(0, HealthyShapes())
+    other, _ = training_surface(1, HealthyShapes())
+    assert len(labels) == len(surface.points)
     assert np.array_equal(again.points, surface.points)
     assert not np.array_equal(other.points, surface.points)
 
 
-def test_training_on_labelled_scans_learns_and_its_weights_come_back():
+@pytest.mark.slow
+@pytest.mark.parametrize(("design", "inputs"), [(None, "pyramid"), (DESIGNS["slim"], "local")])
+def test_training_on_labelled_scans_learns_and_its_weights_come_back(design, inputs):
     Path("scans").mkdir()
     for number, wound_count in enumerate([3, 3, 3, 3, 3, 0]):
         case = wounded(BALL, np.random.default_rng(number), wound_count)
         case.surface.as_trimesh().export(f"scans/{number}.stl")
         np.savetxt(f"scans/{number}.txt", np.flatnonzero(case.labels), "%d")
-    cases = labelled_cases(Path("scans"), units="mm", inputs="local")
-    (best,) = train(cases, DESIGNS["slim"], ["dice"], steps=40, seed=0, report=print)
+    cases = labelled_cases(Path("scans"), units="mm", inputs=inputs)
+    (best,) = train(cases, design, ["dice"], steps=100, seed=0, report=print)
     assert best.wound_iou > 0.6
 
     best.network.save(Path("own.safetensors"))
-    again = TwoStreams.load(Path("own.safetensors"))
-    graph = cases[0].graph
-    assert again.probabilities(graph) == pytest.approx(best.network.probabilities(graph))
+    case = wounded(BALL, np.random.default_rng(9), 3)
+    probabilities = wound_probabilities(case.surface, Path("own.safetensors"))
+    region = case.surface.union(case.regions)
+    assert probabilities[region].mean() > 0.5 > 5 * probabilities[~region].mean()

@@ -1,12 +1,22 @@
 """`sutura wound`, as a user runs it."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import trimesh
 
 from sutura.wound import examine
+
+
+@pytest.mark.slow
+def test_finding_a_wound_imports_no_pytorch(command):
+    command("wound", "example", "-o", ".")
+    script = "import sys, sutura.wound; sutura.wound.examine('synthetic.ply')"
+    script += "; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_example_runs_as_it_says(command):
@@ -18,7 +28,7 @@ def test_the_example_runs_as_it_says(command):
 
     filler = trimesh.load("wound-example/filled/filler.stl")
     assert filler.is_volume
-    assert filler.volume == pytest.approx(found["volume"], rel=1e-4)
+    assert filler.volume == pytest.approx(found["volume"], rel=0.01)
 
     again = examine("wound-example/synthetic.ply", mask="wound-example/filled/wound-mask.txt")
     assert again.summary["wounds"][0]["volume"] == pytest.approx(found["volume"])
@@ -34,9 +44,8 @@ def test_a_mask_in_the_output_folder_is_not_overwritten(command, write):
 
 
 @pytest.mark.slow
-def test_weights_trained_briefly_on_invented_cases_locate_the_examples_wound(command):
-    """So little training finds where a wound is, but not all of it."""
-    options = ["--generate", 6, "--loss", "cross-entropy", "--steps", 150]
+def test_weights_trained_further_on_invented_cases_locate_the_examples_wound(command):
+    options = ["--generate", 6, "--loss", "cross-entropy", "--steps", 10, "--start-from", "shipped"]
     command("wound", "train", "-o", "own.safetensors", *options)
     command("wound", "example", "-o", ".")
     findings = examine("synthetic.ply", weights="own.safetensors")

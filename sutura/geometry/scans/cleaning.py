@@ -74,8 +74,8 @@ def _consistent_windings(surface: Surface) -> tuple[Array, Array]:
     return piece, np.where(face_of_front == piece, 1, -1)
 
 
-def patched(surface: Surface) -> Surface:
-    """The surface with each small hole closed by a fan. The new triangles come last."""
+def patched(surface: Surface, longest: float = _LARGEST_HOLE) -> Surface:
+    """The surface with a fan in each hole up to so many mm round. The new triangles come last."""
     sides = surface.open_sides
     point_count = len(surface.points)
     loop_of_point = linked_groups(sides, point_count)
@@ -85,7 +85,7 @@ def patched(surface: Surface) -> Surface:
     perimeters = np.bincount(hole_of_side, lengths)
     hubs = group_centroids(hole_of_side, surface.points[sides].mean(axis=1), lengths)
 
-    small = perimeters[hole_of_side] < _LARGEST_HOLE
+    small = perimeters[hole_of_side] < longest
     # With its side reversed, a new triangle is wound as its neighbour is.
     fans = np.column_stack([sides[small, ::-1], point_count + hole_of_side[small]])
     whole = Surface(np.vstack([surface.points, hubs]), np.vstack([surface.triangles, fans]))

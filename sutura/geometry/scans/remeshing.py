@@ -3,6 +3,7 @@
 import numpy as np
 import trimesh
 
+from sutura.arrays import Array
 from sutura.geometry.scans.surface import Surface, group_centroids, has_three_corners
 
 
@@ -27,15 +28,22 @@ def clustered(surface: Surface, pitch: float) -> Surface:
     Args:
         pitch: The side of a cube, in mm.
     """
-    masses = surface.masses
-    centred = surface.points - masses @ surface.points / masses.sum()
-    # The grid follows the surface's principal axes, so that its pose does not matter.
-    _, axes = np.linalg.eigh((centred.T * masses) @ centred)
-    grid_indices = np.rint(centred @ axes / pitch).astype(int)
+    cube_of_point = cubes_of(surface.points, surface.masses, pitch)
+    centroids = group_centroids(cube_of_point, surface.points, surface.masses)
+    triangles = cube_of_point[surface.triangles]
+    return Surface(centroids, triangles[has_three_corners(triangles)])
+
+
+def cubes_of(points: Array, masses: Array, pitch: float, shift: float = 0) -> Array:
+    """The number of the cube that holds each point, counting only cubes that hold some.
+
+    Args:
+        shift: Of the grid along its diagonal, in cubes. With 0 or 0.5, no pose changes the result.
+    """
+    centred = points - masses @ points / masses.sum()
+    _, principal_axes = np.linalg.eigh((centred.T * masses) @ centred)
+    grid_indices = np.rint(centred @ principal_axes / pitch + shift).astype(int)
     grid_indices -= grid_indices.min(axis=0)
     flat_indices = np.ravel_multi_index(grid_indices.T, grid_indices.max(axis=0) + 1)
     _, cube_of_point = np.unique(flat_indices, return_inverse=True)
-
-    centroids = group_centroids(cube_of_point, surface.points, masses)
-    triangles = cube_of_point[surface.triangles]
-    return Surface(centroids, triangles[has_three_corners(triangles)])
+    return cube_of_point

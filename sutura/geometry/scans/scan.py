@@ -70,6 +70,13 @@ class Scan:
         number = Parameter(heading, lower=0, upper=self.count - 1, integer=True)
         return np.isin(self.sources, table.values(number))
 
+    def surrounded_by(self, listed: Array) -> Array:
+        """The region that a mask's triangles surround."""
+        # A mask cannot list a patch over a hole, so a patch joins the wound that it borders.
+        surrounded = self.surface.within(listed | self.patches)
+        beside_listed = self.surface.to_points(listed.astype(float)) > 0
+        return surrounded & beside_listed
+
 
 def write_mask(path: Path, triangle_numbers: Iterable[int]) -> None:
     write_whole(path, "".join(f"{number}\n" for number in triangle_numbers))

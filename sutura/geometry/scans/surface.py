@@ -220,6 +220,13 @@ class Surface:
             region = region | (self.graph @ region > 0)
         return region | (distances <= distance)
 
+    def greatest_within(self, values: Array, rings: int) -> Array:
+        """At each point, the greatest of some values within so many rings of neighbours."""
+        for _ in range(rings):
+            of_neighbours = values[self.graph.indices]
+            values = np.maximum(values, np.maximum.reduceat(of_neighbours, self.graph.indptr[:-1]))
+        return values
+
     def pieces(self, region: Array) -> list[Array]:
         """The connected pieces of a region, from the largest area to the smallest."""
         points = np.flatnonzero(region)

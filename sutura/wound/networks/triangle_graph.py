@@ -1,4 +1,4 @@
-"""The network's input: a graph whose nodes are a surface's triangles.
+"""The two-stream network's input: a graph whose nodes are a surface's triangles.
 
 Each triangle has twelve features for each of the network's two streams. There are two kinds:
 
@@ -11,19 +11,24 @@ No pose changes the local kind. Its scale factors only bring each feature near 1
 weights depend on every one of them.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from sutura.arrays import Array
+from sutura.geometry.scans.remeshing import decimated
+from sutura.geometry.scans.scan import cleaned
 from sutura.geometry.scans.surface import Surface, unit
 
 FEATURE_COUNT = 12
 """For each triangle, in each stream."""
 
 INPUTS = ("local", "paper")
+
+_TRAINING_AREA = 3.0  # mm²: the mean triangle that the network reads
+_FEWEST_TRIANGLES = 1500  # That a scan is simplified to
+_TOLERATED_EXCESS = 1.5  # A scan with up to so many times the wanted triangles is left as it is.
 
 _COORDINATE_SCALE = 100  # mm
 _SMOOTHING_LENGTHS = (1.2, 2.5, 5.0, 10.0)  # mm
@@ -52,38 +57,15 @@ class Graph:
     places: Array
     directions: Array
     neighbours: Array
-    centres: Array
     areas: Array
 
-    def part(self, kept: Array) -> "Graph":
-        """The graph of the triangles with these indices.
 
-        A triangle stands in for any of its neighbours that is left out.
-        """
-        left_out = -1
-        new_index = np.full(len(self.areas), left_out)
-        new_index[kept] = np.arange(len(kept))
-        neighbours = new_index[self.neighbours[:, kept]]
-        return Graph(
-            places=self.places[kept],
-            directions=self.directions[kept],
-            neighbours=np.where(neighbours == left_out, new_index[kept][:, None], neighbours),
-            centres=self.centres[kept],
-            areas=self.areas[kept],
-        )
-
-    @classmethod
-    def joined(cls, graphs: Sequence["Graph"]) -> "Graph":
-        """Several graphs as one, with no links between them."""
-        starts = np.cumsum([0, *(len(graph.areas) for graph in graphs[:-1])])
-        neighbours = [graph.neighbours + start for graph, start in zip(graphs, starts, strict=True)]
-        return cls(
-            places=np.concatenate([graph.places for graph in graphs]),
-            directions=np.concatenate([graph.directions for graph in graphs]),
-            neighbours=np.concatenate(neighbours, axis=1),
-            centres=np.concatenate([graph.centres for graph in graphs]),
-            areas=np.concatenate([graph.areas for graph in graphs]),
-        )
+def simplified(scan: Surface) -> Surface:
+    """The scan at the resolution that the network knows. One that is no finer is itself."""
+    wanted = max(int(scan.areas.sum() / _TRAINING_AREA), _FEWEST_TRIANGLES)
+    if len(scan.triangles) <= _TOLERATED_EXCESS * wanted:
+        return scan
+    return cleaned(decimated(scan, wanted)).surface
 
 
 def graph_of(surface: Surface, inputs: str = "local") -> Graph:
@@ -93,7 +75,6 @@ def graph_of(surface: Surface, inputs: str = "local") -> Graph:
         places=places.astype(np.float32),
         directions=directions.astype(np.float32),
         neighbours=_neighbours(surface),
-        centres=surface.centres,
         areas=surface.areas,
     )
 

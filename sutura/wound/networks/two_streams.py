@@ -21,9 +21,7 @@ from torch import Tensor, nn
 from sutura.arrays import Array
 from sutura.errors import InputError
 from sutura.io.files import require_file, write_whole
-from sutura.wound.features import FEATURE_COUNT, Graph
-
-SHIPPED = Path(__file__).with_name("slim.safetensors")
+from sutura.wound.networks.triangle_graph import FEATURE_COUNT, Graph
 
 _STREAM_COUNT = 2
 _LEAK = 0.2  # The slope of the leaky ReLU below 0
@@ -41,7 +39,7 @@ class NetworkDesign:
         head: The widths of the classifier's hidden layers.
         nearest: The number of neighbours that each layer finds afresh among its features, as in
             the paper. With 0, it uses the graph's fixed ones.
-        inputs: The kind of features that it reads: see `features`.
+        inputs: The kind of features that it reads: see `triangle_graph`.
     """
 
     widths: tuple[int, ...]
@@ -191,7 +189,7 @@ class TwoStreams(nn.Module):
         write_whole(path, safetensors.torch.save(weights, metadata))
 
     @classmethod
-    def load(cls, path: Path = SHIPPED) -> "TwoStreams":
+    def load(cls, path: Path) -> "TwoStreams":
         """The network that `save` wrote."""
         require_file(path, most_megabytes=100)
         try:

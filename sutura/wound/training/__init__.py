@@ -1,0 +1,1 @@
+"""Training a network: `surfaces` invents scans, `cases` labels them, and `loop` learns."""
