@@ -18,7 +18,9 @@ dependencies:
   - python-gmsh=4.15
   - mesalib # lets PyVista render without a display
   # The dependencies in pyproject.toml
+  - aiohttp=3
   - cffi
+  - contourpy=1
   - emcee=3.1
   - filelock=4
   - ftfy=6
@@ -45,6 +47,7 @@ dependencies:
   - shapely=2.2
   - statsmodels=0.15
   - threadpoolctl=3.7
+  - tomlkit=0.15
   - trimesh=5.1
   - typer=0.27
   # The lessons and the manual
@@ -68,4 +71,4 @@ dependencies:
       - pynrrd==1.1.*
       # Tests and checks
       - import-linter==2.18.*
-      - playwright==1.*
+      - playwright==1.64.* # Later ones cannot drive an ordinary Firefox.

@@ -21,6 +21,7 @@ nav:
   - Tutorial: tutorial.md
   - Teaching: teaching.md
   - How to:
+      - Plan in the browser: planner.md
       - Write a study: studies.md
       - Choose analyses: analyses.md
       - Judge a figure: intervals.md

@@ -18,7 +18,7 @@ import numpy as np
 
 from sutura.arrays import Array, Columns, rows_of
 from sutura.errors import InputError, RunFailed, require_known, unknown
-from sutura.outputs import Domain, Output, Solution
+from sutura.outputs import Domain, Markings, Output, Solution
 from sutura.parameterised import Parameterised
 from sutura.parameters import Parameter, Values
 from sutura.uncertainty import Uncertainty
@@ -42,9 +42,19 @@ class Presentation:
 
     Attributes:
         caveats: What a reader of any report on this model must know.
+        subject: The parameters that a chart must name, for it to be clear what it shows.
     """
 
     caveats: ClassVar[tuple[str, ...]] = ()
+    subject: ClassVar[tuple[str, ...]] = ()
+
+    def standing(self, values: Values) -> str | None:
+        """How the model, with these values, has done against experiments."""
+        return None
+
+    def markings(self, domain: Domain, values: Values) -> Markings | None:
+        """What the explorer draws on the fields of this domain."""
+        return None
 
     def draw(self, result: Result) -> Figure | None:
         """The procedure's own picture of a result, which may lack some outputs."""

@@ -1,6 +1,6 @@
 """What a model computes: the declaration of each output, and the numbers that a solve returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -56,6 +56,26 @@ class Output:
     def spatial(self) -> bool:
         """Too large to print, so it goes to files and pictures."""
         return self.kind in ("field", "image")
+
+
+@dataclass(frozen=True)
+class Markings:
+    """What the explorer draws on a model's plane fields.
+
+    Attributes:
+        lines: The nodes along each, such as a cut.
+        key_nodes: Those to number, from 1.
+        displacement: The output by which to move the nodes, and `displaced_label` what that shows.
+        fibre_angle: The parameter that gives the direction of any fibres, in degrees.
+        note: What the markings mean.
+    """
+
+    lines: Sequence[Array] = ()
+    key_nodes: Sequence[int] = ()
+    displacement: str = ""
+    displaced_label: str = "Deformed"
+    fibre_angle: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import textwrap
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -89,3 +91,44 @@ def flap_study(tmp_path_factory, command):
         if not (home / "flap-orientation/summary.json").exists():
             command("study", "flap-orientation", cwd=home)
     return home / "flap-orientation"
+
+
+@pytest.fixture(scope="module")
+def launch():
+    """Start the system's "chromium" or "firefox", once."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+
+        @cache
+        def launch(name):
+            programs = [name, f"{name}-browser", f"{name}-esr"]
+            program = next(filter(None, map(shutil.which, programs)), None)
+            if not program:
+                pytest.skip(f"needs {name} on the PATH")
+            if name == "firefox":  # This channel drives an ordinary Firefox.
+                # Playwright loses track of a page that Back takes from the cache.
+                settings = {"browser.sessionhistory.max_total_viewers": 0}
+                return playwright.firefox.launch(
+                    channel="moz-firefox", executable_path=program, firefox_user_prefs=settings
+                )
+            return playwright.chromium.launch(executable_path=program)
+
+        yield launch
+
+
+@pytest.fixture
+def new_page(launch):
+    """Open an empty page in a browser. Any error in its scripts fails the test."""
+    pages, errors = [], []
+
+    def new_page(browser="chromium", width=1400, height=1000):
+        page = launch(browser).new_page(viewport={"width": width, "height": height})
+        page.on("pageerror", lambda error: errors.append(error))
+        pages.append(page)
+        return page
+
+    yield new_page
+    for page in pages:
+        page.close()
+    assert not errors

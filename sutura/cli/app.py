@@ -70,6 +70,22 @@ def solve(
 
 
 @app.command()
+def plan(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="A case, a study or a scan to start from.")
+    ] = None,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="By default, any that is free.")
+    ] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Lay out a flap or aim needles in the browser, and solve. Ctrl+C ends it."""
+    from sutura.planner.server import serve
+
+    serve(file, port, opens_browser=not no_browser)
+
+
+@app.command()
 def mesh(
     source: ModelSource,
     settings: Settings = None,

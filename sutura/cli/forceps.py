@@ -52,7 +52,7 @@ def fit(
     from sutura.forceps.comparison import compare
     from sutura.forceps.outliers import without_outliers
     from sutura.io.folders import OutputFile
-    from sutura.report.document import render_report
+    from sutura.report.document import Report, render_report
 
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name the calibration's file, as in -o prong.json.")
@@ -71,7 +71,7 @@ def fit(
     overview = reporting.calibration_section(calibration, loads, left_out)
     scores = compare(loads, degree, intercept, seed)
     comparison = reporting.comparison_section(scores, loads.forces)
-    report = render_report(f"Calibration from {table.name}", [overview, comparison])
+    report = render_report(Report(f"Calibration from {table.name}", [overview, comparison]))
     with OutputFile(output).staging() as file:
         forceps.save(calibration, file)
     OutputFile(page).write(report)

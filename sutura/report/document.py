@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from sutura.io.files import write_whole
 from sutura.plotting.style import as_png
+from sutura.report.glossary import STATISTICAL_TERMS, terms_in
 
 _DPI = 150
 _MOST_DIGITS = 14
@@ -77,6 +78,32 @@ class Section:
     lead: str = ""
     rank: int = 2
 
+    def texts(self) -> list[object]:
+        """All that it says, with the labels and titles of its figures."""
+        texts: list[object] = [self.lead, *self.paragraphs]
+        for table in self.tables:
+            texts += [table.caption, *table.header, *(cell for row in table.rows for cell in row)]
+        for picture in self.pictures:
+            texts.append(picture.caption)
+            for ax in picture.figure.axes:
+                texts += [ax.get_title(), ax.get_xlabel(), ax.get_ylabel()]
+        return texts
+
+
+@dataclass(frozen=True)
+class Report:
+    """A whole page.
+
+    Attributes:
+        meanings: Of the model's inputs and outputs, by name.
+        explorer: The address of the explorer, if there is one.
+    """
+
+    title: str
+    sections: Sequence[Section]
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    explorer: str = ""
+
 
 def number(value: float | None, digits: int = 4) -> str:
     """To a few significant digits, or a dash for what is unknown."""
@@ -125,10 +152,10 @@ def chance_with_interval(probability: float, low: float, high: float) -> str:
     return f"{chance(probability)} ({interval(low, high, chance)})"
 
 
-def write_report(folder: Path, title: str, sections: Sequence[Section]) -> list[str]:
+def write_report(folder: Path, report: Report) -> list[str]:
     """Write `report.html`, and each picture in `figures/`. Returns the names of the latter."""
     figures = _FigureFolder(folder / "figures")
-    write_whole(folder / "report.html", render_report(title, sections, png_of=figures.save))
+    write_whole(folder / "report.html", render_report(report, png_of=figures.save))
     return figures.names
 
 
@@ -163,8 +190,7 @@ def _png_in_memory(picture: Picture) -> bytes:
 
 
 def render_report(
-    title: str,
-    sections: Sequence[Section],
+    report: Report,
     png_of: Callable[[Picture], bytes] = _png_in_memory,
 ) -> str:
     """The whole page, with its pictures inside it."""
@@ -172,5 +198,9 @@ def render_report(
     def embed(picture: Picture) -> str:
         return "data:image/png;base64," + base64.b64encode(png_of(picture)).decode()
 
-    ordered = sorted(sections, key=lambda section: section.rank)
-    return TEMPLATES.get_template("page.html").render(title=title, sections=ordered, embed=embed)
+    def terms_of(section: Section) -> dict[str, str]:
+        return terms_in(section.texts(), {**STATISTICAL_TERMS, **report.meanings})
+
+    ordered = sorted(report.sections, key=lambda section: section.rank)
+    template = TEMPLATES.get_template("page.html")
+    return template.render(report=report, sections=ordered, embed=embed, terms_of=terms_of)

@@ -8,13 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from filelock import FileLock, Timeout
 
 from sutura.errors import InputError
 from sutura.io.folders import OutputFolder
 from sutura.io.spreadsheets import to_csv
-from sutura.report.document import Section, write_report
+from sutura.parameters import Values
+from sutura.report.document import Report, Section, write_report
 from sutura.report.explorer import render_explorer
 from sutura.report.summary import summary_json
 from sutura.study.analyses import ANALYSES
@@ -24,11 +26,14 @@ from sutura.study.runs import ledger
 from sutura.study.runs.ledger import Ledger
 from sutura.study.spec.plan import Plan
 from sutura.study.study_runs import StudyRuns
+from sutura.study.training.trained import Trained
 from sutura.surrogates import storage
 
 _TABLE = "runs.csv"
 _SUMMARY = "summary.json"
-_OF_EVERY_STUDY = (_TABLE, _SUMMARY, "report.html", "explorer.html", *storage.FILES)
+_EXPLORER = "explorer.html"
+_SHAPE_VARIANCE = 0.9995  # Of a displacement, that the explorer needs to draw a mesh deformed
+_OF_EVERY_STUDY = (_TABLE, _SUMMARY, "report.html", _EXPLORER, *storage.FILES)
 
 
 class Products:
@@ -79,20 +84,26 @@ class Products:
         summaries: Sequence[Summary],
         sections: Sequence[Section],
         files: Mapping[str, str],
+        shown_first: Values,
     ) -> None:
-        """Replace the folder's products. One that has a summary is finished."""
+        """Replace the folder's products. One that has a summary is finished.
+
+        Args:
+            shown_first: The inputs at which the report's link opens the explorer.
+        """
         plan = self._plan
         with self._output.staging(last=_SUMMARY) as staging:
             _write_table(staging, evidence.runs)
+            explorer = ""
             if evidence.trained:
-                surrogate = evidence.surrogate
-                storage.save_surrogate(surrogate, staging)
-                trained_on = evidence.runs.inputs_of(evidence.trained.fitter.training)
-                page = render_explorer(plan.title, surrogate, trained_on, plan.model.caveats)
-                (staging / "explorer.html").write_bytes(page.encode())
+                storage.save_surrogate(evidence.surrogate, staging)
+                (staging / _EXPLORER).write_bytes(_explorer_of(evidence, evidence.trained).encode())
+                explorer = f"{_EXPLORER}#{urlencode(shown_first)}"
             for name, text in files.items():
                 (staging / name).write_bytes(text.encode())
-            figures = write_report(staging, plan.title, sections)
+            figures = write_report(
+                staging, Report(plan.title, sections, _meanings(evidence), explorer)
+            )
             summary = summary_json([*summaries, {"figures": figures}])
             (staging / _SUMMARY).write_bytes(summary.encode())
         evidence.runs.record_design()
@@ -112,6 +123,31 @@ class Products:
         with suppress(OSError, ValueError, TypeError):
             return dict(json.loads((self.folder / _SUMMARY).read_bytes()))
         return {}
+
+
+def _meanings(evidence: Evidence) -> dict[str, str]:
+    plan = evidence.plan
+    meanings = {name: plan.model.parameter(name).meaning for name in plan.inputs}
+    if evidence.runs.any_done:
+        meanings |= {name: output.meaning for name, output in evidence.outputs.items()}
+    return meanings
+
+
+def _explorer_of(evidence: Evidence, trained: Trained) -> str:
+    plan = evidence.plan
+    surrogate = trained.surrogate
+    markings = displacement = None
+    if any(output.kind == "field" for output in surrogate.outputs.values()):
+        markings = plan.model.markings(surrogate.domain, surrogate.fixed)
+    if markings and markings.displacement:
+        displacement = surrogate.predictors.get(markings.displacement)
+        if displacement is None:
+            output = evidence.outputs[markings.displacement]
+            displacement = trained.fitter.fit(output, _SHAPE_VARIANCE).predictor
+    trained_on = evidence.runs.inputs_of(trained.fitter.training)
+    return render_explorer(
+        plan.title, surrogate, trained_on, plan.model.caveats, markings, displacement
+    )
 
 
 def _names_written(analyses: Sequence[Analysis | type[Analysis]]) -> list[str]:

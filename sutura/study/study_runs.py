@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from sutura.arrays import Columns
+from sutura.arrays import Array, Columns
 from sutura.model import Result
-from sutura.outputs import Output
+from sutura.outputs import Domain, Output
 from sutura.parameters import Values
 from sutura.study.runs.ledger import DesignEntry, Ledger, Run
 from sutura.study.runs.runner import Runner
@@ -87,8 +87,49 @@ class StudyRuns:
     @cached_property
     def outputs(self) -> Mapping[str, Output]:
         """The declarations, from a run that succeeded: a function has none before it is run."""
-        first = next(run for run in self.finished.values() if run.done)
-        return self.ledger.declarations(first)
+        stored = self.ledger.declarations(self._first_done)
+        # How to learn or describe an output is no part of a run, so the model's present words hold.
+        outputs = {name: self.plan.model.outputs.get(name, stored[name]) for name in stored}
+        for name, over in self._abscissa_of.items():
+            outputs[name] = replace(outputs[name], over=over, over_label=over)
+        return outputs
+
+    @cached_property
+    def abscissae(self) -> dict[str, Array]:
+        """A function's outputs that, like a time, rise steadily and are the same in every run."""
+        runs = [run for run in self.finished.values() if run.done]
+        found = {}
+        for name, values in self._undeclared_arrays.items():
+            if len(values) > 2 and (np.diff(values) > 0).all():
+                others = self.ledger.outputs(runs, name)
+                if all(np.array_equal(other.get(name, ()), values) for other in others):
+                    found[name] = values
+        return found
+
+    @property
+    def _abscissa_of(self) -> dict[str, str]:
+        """For each other array of a function, the one abscissa of its length, if there is one."""
+        chosen = {}
+        for name, values in self._undeclared_arrays.items():
+            fitting = [over for over, x in self.abscissae.items() if len(x) == len(values)]
+            if len(fitting) == 1 and name not in self.abscissae:
+                chosen[name] = fitting[0]
+        return chosen
+
+    @cached_property
+    def _undeclared_arrays(self) -> dict[str, Array]:
+        if self.plan.model.outputs:
+            return {}
+        (values,) = self.ledger.outputs([self._first_done])
+        return {name: value for name, value in values.items() if np.ndim(value) == 1}
+
+    @property
+    def _first_done(self) -> Run:
+        return next(run for run in self.finished.values() if run.done)
+
+    def domain(self, run: Run) -> Domain:
+        """The mesh and the abscissae of a run that succeeded."""
+        return {**self.ledger.domain(run), **self.abscissae}
 
     def with_role(self, *roles: Role) -> list[Run]:
         """The runs with any of these roles, as they were asked for, failed ones too."""
@@ -101,7 +142,12 @@ class StudyRuns:
 
     def result(self, run: Run) -> Result:
         """A run that succeeded, with its arrays."""
-        return self.ledger.result(run, self.plan.model)
+        result = self.ledger.result(run, self.plan.model)
+        if not self.abscissae:
+            return result
+        outputs = {name: self.outputs.get(name, each) for name, each in result.outputs.items()}
+        solution = replace(result.solution, domain=self.domain(run))
+        return replace(result, outputs=outputs, solution=solution)
 
     def inputs_of(self, runs: Sequence[Run]) -> Columns:
         """For each of the study's inputs, its value in each of these runs."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from sutura.errors import InputError, RunFailed, Undelivered, explain
 from sutura.report.document import Section
 from sutura.study.analyses.base import Analysis, Earlier, Evidence, Finding, Summary
+from sutura.study.analyses.handover import Note, Recommendation
 from sutura.study.analyses.overview import Overview
 from sutura.study.checks import check_outputs, check_study
 from sutura.study.folder import Study
@@ -111,7 +112,7 @@ class _Draft:
                 self.files |= _declared_files(analysis, finding)
                 self.summaries.append(summary)
                 self.sections += sections
-                self.passed_on += finding.passes_on()
+                self.passed_on += [*finding.passes_on(), *_notes_on_left_out(analysis, evidence)]
                 if reasons := finding.withheld():
                     raise RunFailed(" Also, ".join(dict.fromkeys(reasons)))
 
@@ -125,6 +126,18 @@ class _Draft:
             self.summaries.append({"errors": {step: explain(error)}})
             lead = f"Part of the study could not be done: {explain(error)}"
             self.sections.append(Section("Not delivered", lead=lead, rank=0))
+
+
+def _notes_on_left_out(analysis: Analysis, evidence: Evidence) -> list[Note]:
+    names = analysis.left_out(evidence)
+    if not names:
+        return []
+    return [
+        Note(
+            f"[{analysis.section}] studies single numbers unless it is told otherwise, and so "
+            f"left out {', '.join(names)}. To study an array, name it in that section's `outputs`."
+        )
+    ]
 
 
 def _declared_files(analysis: Analysis, finding: Finding) -> Mapping[str, str]:
@@ -155,7 +168,9 @@ def _analyse(products: Products, runs: StudyRuns, analyses: Sequence[Analysis]) 
             draft.add(analysis, evidence)
     draft.add(Overview(), evidence)
 
-    products.publish(evidence, draft.summaries, draft.sections, draft.files)
+    recommendation = Earlier(draft.passed_on).latest(Recommendation)
+    shown_first = recommendation.at if recommendation else {}
+    products.publish(evidence, draft.summaries, draft.sections, draft.files, shown_first)
     if draft.problems:
         first = draft.problems[0]
         if isinstance(first, Undelivered):

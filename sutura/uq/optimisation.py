@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from sutura.arrays import Array, Columns
+from sutura.arrays import Array, Columns, rows_of
 from sutura.errors import InputError, RunFailed, require_known
 from sutura.model import Model
 from sutura.parameters import Values
 from sutura.uq.admissible import LEAST_FINISHING, Admissible
 from sutura.uq.claims import Claim
-from sutura.uq.columns import constant_columns
+from sutura.uq.columns import constant_columns, select_runs
 from sutura.uq.costs import Constraint, terms_of
 from sutura.uq.distributions import Discrete, Distribution, choice
 from sutura.uq.inputs import Inputs, as_inputs
@@ -42,6 +42,7 @@ class Optimum:
         near: For each variable, with the others at the optimum, the intervals or the options that
             are nearly as good, or that the model's error does not tell from it.
         gain: How much higher the measure is at the worst choice that was allowed.
+        worst: The worst choice that was allowed, under any option, and the measure there.
         claim: The measure of the cost there, and how to check it.
         constraints: The probability that each holds there.
         finishing: The share of the scenarios that finish there. The cost is that among them.
@@ -51,6 +52,7 @@ class Optimum:
     at: Values
     near: dict[str, list[Any]]
     gain: float
+    worst: tuple[Values, float]
     claim: Claim
     constraints: dict[str, Estimate]
     finishing: float
@@ -261,9 +263,20 @@ class _ChoiceSearch:
             constraints[text] = doubt.widen(constraints[text])
             if 1 - constraints[text].value + doubt.below > _MOST_EXCESS * (1 - self._confidence):
                 settling[text] = doubt.settling
-        gain = candidate_risks[np.isfinite(candidate_risks)].max() - least
+        highest = np.where(np.isfinite(candidate_risks), candidate_risks, -np.inf).argmax()
+        (worst_at,) = rows_of(select_runs(space.candidates, np.array([highest])))
+        worst_risk = float(candidate_risks[highest])
         finishing = float(self._risk.finishing(choice)[0])
-        return Optimum(at, near, gain, claim, constraints, finishing, settling)
+        return Optimum(
+            at=at,
+            near=near,
+            gain=worst_risk - least,
+            worst=(worst_at, worst_risk),
+            claim=claim,
+            constraints=constraints,
+            finishing=finishing,
+            settling=settling,
+        )
 
 
 def _percentiles(costs: Array) -> Array:
@@ -319,7 +332,9 @@ def _rank(name: str, by_option: dict[Any, Optimisation], tolerance: float) -> Op
         limit = max(limit, best.predicted + best.claim.model_error)
         near = [option for option, risk in risks.items() if risk <= limit]
         gain = max(best.gain, max(risks.values()) - best.predicted)
-        optima[measure] = replace(best, near=best.near | {name: near}, gain=gain)
+        worsts = [found.optima[measure].worst for found in by_option.values()]
+        worst = max(worsts, key=lambda choice_and_risk: choice_and_risk[1])
+        optima[measure] = replace(best, near=best.near | {name: near}, gain=gain, worst=worst)
 
     best_first = sorted(by_option, key=risks_by(measures[0]).__getitem__)
     ranking = {option: by_option[option] for option in best_first}

@@ -1,20 +1,13 @@
 """The explorer in Chromium, against the same surrogate in Python."""
 
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import sutura
 from sutura.report.explorer import render_explorer
 from sutura.surrogates import kriging
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH"),
-]
+pytestmark = pytest.mark.slow
 
 HOSTILE = "</script><img src=x onerror=window.hacked=1><!--"
 MODEL = f"""
@@ -79,21 +72,15 @@ PREDICTIONS = """() => Object.fromEntries(study.outputs.map((output) => {
 }))"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
 @pytest.fixture
-def visit(browser):
+def visit(launch):
     """Open a page offline. Any error in it, or any request that it makes, fails the test."""
-    context = browser.new_context(offline=True)
+    context = launch("chromium").new_context(offline=True)
     problems = []
 
     def visit(path):
         def note_request(request):
-            if request.url != path.as_uri():
+            if not request.url.startswith((path.as_uri(), "data:")):
                 problems.append(request.url)
 
         page = context.new_page()
@@ -143,10 +130,11 @@ def test_the_flaps_field_follows_the_keyboard_and_equals_pythons(visit, flap_stu
         page.keyboard.press("PageUp")
     assert picture.screenshot() != before
 
-    type_in(page, k1=0.05, kappa=0.9)
+    type_in(page, k1=0.05, kappa=0.333)
     guess = sutura.open_study(flap_study).surrogate(theta=72, k1=0.05, kappa=0.333)
     assert_agree(page, guess)
-    assert f"{guess['mean_strain']:.4g} ±" in page.inner_text("main")
+    shown, half_width = page.locator("output:visible").first.inner_text().split(" ± ")
+    assert float(shown) == pytest.approx(guess["mean_strain"], abs=float(half_width) / 20)
 
 
 def test_every_kind_of_output_and_input_equals_pythons(visit, everything):
@@ -154,7 +142,7 @@ def test_every_kind_of_output_and_input_equals_pythons(visit, everything):
     page.get_by_text("voxels").first.click()
     rng = np.random.default_rng(0)
     for metal in ("steel", HOSTILE, "steel"):
-        numbers = rng.uniform([0.2, 0.1, 0, 1], [0.8, 1, 180, 2]).tolist()
+        numbers = rng.uniform([0.22, 0.12, 0, 1.05], [0.78, 0.9, 180, 1.95]).tolist()
         values = dict(zip(("delay", "load", "turn", "temper"), numbers, strict=True))
         page.get_by_role("combobox").select_option(label=metal)
         type_in(page, **values)

@@ -15,5 +15,9 @@ class PatternError(InputError):
         self.at = np.atleast_1d(np.asarray(at, dtype=complex))
 
 
+class Unsewn(PatternError):
+    """An edge that no seam closes, in a pattern whose seams are sound so far."""
+
+
 class Obstructed(PatternError, Infeasible):
     """A sound pattern, for which there is no room where it lies."""

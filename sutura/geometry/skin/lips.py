@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sutura.errors import InputError
 from sutura.geometry.skin.edges import Edge, Lip
-from sutura.geometry.skin.faults import PatternError
+from sutura.geometry.skin.faults import PatternError, Unsewn
 from sutura.geometry.skin.incisions import Incisions
 from sutura.geometry.skin.sutures import SeamShape
 
@@ -121,7 +121,7 @@ class _Coverage:
                 f"the skin to the left of the edge {used_twice[0]} is in two seams, or also open.",
                 at=used_twice[0].trace(),
             )
-        return PatternError(
+        return Unsewn(
             f"no seam closes the skin to the left of the edge {unused[0]}. "
             f'Sew it, or add "{unused[0]}" to open.',
             at=unused[0].trace(),

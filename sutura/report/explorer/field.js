@@ -1,27 +1,72 @@
-// A field on triangles. The canvas cannot blend colours across a triangle, so pixels are set here.
+// A field beside its standard deviation, with any markings of the model's own drawn on it.
 
 const LONG_SIDE_PIXELS = 460;
 const LEAST_SIDE_PIXELS = 20;
-const COLOURS_PER_STOP = 15; // Of the palette, between two stops of the colour bar's gradient
-const EDGE_TOLERANCE = 1e-6; // So that round-off leaves no gap between two triangles
+const FIBRES_ACROSS = 9;
+const MARK_RADIUS = { keyPoint: 3, peak: 8 }; // Pixels
 
-/** The field beside its standard deviation. Returns the function that draws a prediction. */
+/** Returns the function that draws a prediction, and any that the user has kept. */
 function fieldView(parent, output, study) {
   const { viridis, magma } = study.colours;
-  const pair = addElement(parent, "div", { className: "pair" });
+  const markings = output.moves ? study.markings : null;
+  const closing = markings?.displacement && addClosingBox(parent, markings.closedLabel);
+  const panels = addElement(parent, "div", { className: "panels" });
   const label = output.components > 1 ? `size of ${output.label}` : output.label;
-  const showValue = fieldPanel(pair, output, label, output.limits, viridis);
-  const showSd = fieldPanel(pair, output, "its sd", output.sdLimits, magma);
+  const valuePanel = fieldPanel(panels, output, label, output.limits, viridis);
+  const keptPanel = fieldPanel(panels, output, "the kept case", output.limits, viridis);
+  const sdPanel = fieldPanel(panels, output, "its standard deviation", output.sdLimits, magma);
+  keptPanel.figure.className = "kept";
   const caption = addNote(parent);
+  const readout = addNote(parent, "Point at the picture to read a value.");
+  const notes = [output.note, markings?.note, ...describeAxes(output)];
+  addNote(parent, notes.filter(Boolean).join(" "));
 
-  return ({ value, sd }, inputs) => {
-    const meshMoves = output.moves && study.points;
-    const points = meshMoves ? predict(study.points, inputs).value : null;
+  /** Where the nodes lie: they may move with the inputs, and again as the skin is closed. */
+  function pointsOf(inputs) {
+    const points = output.moves && study.points ? predict(study.points, inputs).value : output.points;
+    if (!closing?.checked) return points;
+    const moves = predict(markings.displacement, inputs).value;
+    return points.map((x, i) => x + moves[i]);
+  }
+
+  function show(panel, { inputs, value }, points) {
     const values = perNode(value, output.components);
-    showValue(values, points);
-    showSd(perNode(sd, output.components), points);
-    caption.textContent = [describeValues(values), output.note, ...describeAxes(output)].join(" ");
-  };
+    const peak = indexOfGreatest(values);
+    panel.paint(values, points);
+    if (markings) drawMarkings(panel, markings, inputs.get(markings.fibreInput) ?? markings.fibreAngle);
+    panel.ring(peak, MARK_RADIUS.peak, { strokeStyle: "#e0201b", lineWidth: 2 });
+    return [values, peak];
+  }
+
+  function draw(now, kept) {
+    const points = pointsOf(now.inputs);
+    const sd = perNode(now.sd, output.components);
+    const [values, peak] = show(valuePanel, now, points);
+    sdPanel.paint(sd, points);
+    keptPanel.figure.hidden = !kept;
+    if (kept) show(keptPanel, kept, pointsOf(kept.inputs));
+    if (closing) closing.onchange = () => draw(now, kept);
+
+    const lowest = values.reduce((a, b) => Math.min(a, b));
+    const texts = formatDistinct([lowest, medianByArea(values, output), values[peak]], 3);
+    const place = describePlace(output, points[2 * peak], points[2 * peak + 1]);
+    caption.textContent =
+      `Lowest ${texts[0]}, median ${texts[1]} by area, highest ${texts[2]} at the red ring${place}.`;
+    for (const panel of [valuePanel, sdPanel]) {
+      panel.onPoint((at, x, y) => {
+        const text = withInterval(at(values), Z_95 * at(sd));
+        readout.textContent = `Here${describePlace(output, x, y)}: ${text} ${output.unit}`;
+      });
+    }
+  }
+  return draw;
+}
+
+function addClosingBox(parent, text) {
+  const label = addElement(parent, "label", { className: "small", style: "justify-content: start" });
+  const box = addElement(label, "input", { type: "checkbox", checked: true, autocomplete: "off" });
+  label.append(text);
+  return box;
 }
 
 /** The length of each node's vector, or its one value. */
@@ -32,159 +77,115 @@ function perNode(flat, components) {
   return squares.map(Math.sqrt);
 }
 
-function describeValues(values) {
-  const sorted = values.toSorted();
-  const lowest = formatNumber(sorted[0]);
-  const median = formatNumber(sorted[Math.floor(sorted.length / 2)]);
-  const highest = formatNumber(sorted.at(-1));
-  return `Lowest ${lowest}, median ${median}, highest ${highest}.`;
+/** The value that half of the area lies under. Nodes crowd where a field is highest. */
+function medianByArea(values, { areas }) {
+  const rising = Uint32Array.from(values.keys()).sort((a, b) => values[a] - values[b]);
+  let remaining = areas.reduce((a, b) => a + b) / 2;
+  return values[rising.find((node) => (remaining -= areas[node]) <= 0)];
+}
+
+function describePlace({ axes, box, backdrop }, x, y) {
+  if (!axes || backdrop) return "";
+  const size = box[1] - box[0];
+  return ` (${formatLike(x, size, 3)}, ${formatLike(y, size, 3)})`;
 }
 
 function describeAxes({ axes = [], box }) {
   return axes.map((axis, i) => {
-    const [low, high] = box.slice(2 * i);
-    return `${axis} runs from ${formatNumber(low)} to ${formatNumber(high)}.`;
+    const [low, high] = formatDistinct(box.slice(2 * i, 2 * i + 2), 3);
+    return `${axis} runs from ${low} to ${high}.`;
   });
 }
 
-/** A picture with its colour bar. Returns the function that repaints it. */
+/** Fibres as short strokes, cuts as lines, and key points with their numbers. */
+function drawMarkings({ context, pixelOf, ring }, { lines, keyNodes }, fibreAngle) {
+  const { width, height } = context.canvas;
+  if (fibreAngle !== null) {
+    const pitch = width / FIBRES_ACROSS;
+    const dx = (pitch / 5) * Math.cos((fibreAngle * Math.PI) / 180);
+    const dy = (-pitch / 5) * Math.sin((fibreAngle * Math.PI) / 180);
+    context.beginPath();
+    for (let x = pitch / 2; x < width; x += pitch) {
+      for (let y = pitch / 2; y < height; y += pitch) {
+        context.moveTo(x - dx, y - dy);
+        context.lineTo(x + dx, y + dy);
+      }
+    }
+    Object.assign(context, { strokeStyle: "#fff9", lineWidth: 1 }).stroke();
+  }
+  for (const line of lines) {
+    context.beginPath();
+    for (const node of line) context.lineTo(...pixelOf(node));
+    Object.assign(context, { strokeStyle: "white", lineWidth: 1.5 }).stroke();
+  }
+  keyNodes.forEach((node, index) => {
+    const [x, y] = pixelOf(node);
+    ring(node, MARK_RADIUS.keyPoint, { strokeStyle: "black", fillStyle: "white", lineWidth: 3 });
+    context.fill();
+    context.font = "600 16px system-ui, sans-serif";
+    context.strokeText(index + 1, x + 6, y - 5);
+    context.fillText(index + 1, x + 6, y - 5);
+  });
+}
+
+/** A picture with its colour bar. */
 function fieldPanel(parent, output, caption, limits, colours) {
-  const [left, right, bottom, top] = output.box;
+  const { backdrop, triangles, box } = output;
+  const [left, right, bottom, top] = box;
   const longest = Math.max(right - left, top - bottom);
   const pixelsFor = (length) =>
     Math.max(Math.round((LONG_SIDE_PIXELS * length) / longest), LEAST_SIDE_PIXELS);
+  const width = pixelsFor(right - left);
+  const height = pixelsFor(top - bottom);
   const figure = addElement(parent, "figure");
-  const canvas = addElement(figure, "canvas", {
-    width: pixelsFor(right - left),
-    height: pixelsFor(top - bottom),
-    role: "img",
-    ariaLabel: caption,
-  });
+  const canvas = addElement(figure, "canvas", { width, height, role: "img", ariaLabel: caption });
+  canvas.style = `max-width: ${(62 * width) / height}vh; margin: auto`;
+  const context = canvas.getContext("2d");
   addColourBar(figure, caption, limits, colours);
 
-  const { backdrop } = output;
-  const shades = backdrop && shadesOf(backdrop, output.box, canvas);
-  let raster;
-  return (values, movedPoints) => {
-    if (movedPoints || !raster) {
-      const points = movedPoints ?? output.points;
-      const onPage = backdrop ? onBackdrop(points, backdrop) : points;
-      raster = rasterise(onPage, output.triangles, output.box, canvas);
-    }
-    paint(canvas, raster, output.triangles, values, limits, colours, shades);
+  const shades = backdrop && shadesOf(backdrop, box, canvas);
+  let lastPoints, onPage, raster;
+  const pixelOf = (node) => [
+    ((onPage[2 * node] - left) / (right - left)) * width,
+    ((top - onPage[2 * node + 1]) / (top - bottom)) * height,
+  ];
+  return {
+    figure,
+    context,
+    pixelOf,
+    paint(values, points) {
+      if (points !== lastPoints) {
+        lastPoints = points;
+        onPage = backdrop ? onBackdrop(points, backdrop) : points;
+        raster = rasterise(onPage, triangles, box, canvas);
+      }
+      paint(canvas, raster, triangles, values, limits, colours, shades);
+    },
+    ring(node, radius, style) {
+      context.beginPath();
+      context.arc(...pixelOf(node), radius, 0, 2 * Math.PI);
+      Object.assign(context, style).stroke();
+    },
+    /** `report` is given a function that reads nodal values under the pointer, and its place. */
+    onPoint(report) {
+      canvas.onpointermove = canvas.onpointerdown = ({ offsetX, offsetY }) => {
+        const across = offsetX / canvas.clientWidth;
+        const down = offsetY / canvas.clientHeight;
+        const pixel = Math.floor(down * height) * width + Math.floor(across * width);
+        if (!(raster.covering[pixel] >= 0)) return;
+        const at = (values) => valueAt(pixel, raster, triangles, values);
+        report(at, left + across * (right - left), top - down * (top - bottom));
+      };
+    },
   };
 }
 
-/** Where points lie on the backdrop, from its square grid. NaN if hidden, which draws nothing. */
-function onBackdrop(points, { map, mapBox: [low, high] }) {
-  const size = Math.sqrt(map.length / 2);
-  return points.map((_, index) => {
-    const component = index % 2;
-    const x = ((points[index - component] - low) / (high - low)) * (size - 1);
-    const y = ((points[index - component + 1] - low) / (high - low)) * (size - 1);
-    if (Math.min(x, y) < 0 || Math.max(x, y) >= size - 1) return NaN;
-    const at = (i, j) => map[2 * ((Math.floor(x) + i) * size + Math.floor(y) + j) + component];
-    const alongY = (i) => at(i, 0) + (y % 1) * (at(i, 1) - at(i, 0));
-    return alongY(0) + (x % 1) * (alongY(1) - alongY(0));
-  });
-}
-
-/** The square backdrop's shade at each pixel, from 0 to 255. */
-function shadesOf({ shades, box }, [left, right, bottom, top], { width, height }) {
-  const size = Math.sqrt(shades.length);
-  const scale = size / (box[1] - box[0]);
-  return Uint8Array.from({ length: width * height }, (_, pixel) => {
-    const x = left + ((right - left) * ((pixel % width) + 0.5)) / width;
-    const y = top - ((top - bottom) * (Math.floor(pixel / width) + 0.5)) / height;
-    return shades[Math.floor(scale * (box[3] - y)) * size + Math.floor(scale * (x - box[0]))];
-  });
-}
-
-/** Darken the field by the backdrop, which shows in grey where there is no field. */
-function shade(image, shades, covering) {
-  shades.forEach((brightness, pixel) => {
-    if (!brightness) return;
-    if (covering[pixel] < 0) image.data.fill(255, 4 * pixel, 4 * pixel + 4);
-    for (let byte = 4 * pixel; byte < 4 * pixel + 3; byte++) image.data[byte] *= brightness / 255;
-  });
-}
-
-function addColourBar(figure, caption, [low, high], colours) {
-  const stops = colours
-    .filter((_, i) => i % COLOURS_PER_STOP === 0)
-    .map(([red, green, blue]) => `rgb(${red} ${green} ${blue})`);
-  const bar = addElement(figure, "div", { className: "bar" });
-  bar.style.background = `linear-gradient(to right, ${stops})`;
+/** On a canvas, since browsers leave backgrounds out of what they print. */
+function addColourBar(figure, caption, limits, colours) {
+  const bar = addElement(figure, "canvas", { className: "bar", width: colours.length, height: 1 });
+  const image = new ImageData(Uint8ClampedArray.from(colours.flat()), colours.length);
+  bar.getContext("2d").putImageData(image, 0, 0);
   const labels = addElement(figure, "div", { className: "ends" });
-  for (const text of [formatNumber(low), caption, formatNumber(high)]) {
-    addElement(labels, "span", { textContent: text });
-  }
-}
-
-/**
- * For each pixel: `covering` has where its triangle starts in `triangles`, or −1 for none, and
- * `weights` has the barycentric coordinates of that triangle's second and third corners.
- * A later triangle hides an earlier one.
- */
-function rasterise(points, triangles, [left, right, bottom, top], { width, height }) {
-  const covering = new Int32Array(width * height).fill(-1);
-  const weights = new Float32Array(2 * covering.length);
-  // In pixels, whose centres lie at whole numbers
-  const corner = (node) => ({
-    x: ((points[2 * node] - left) / (right - left)) * width - 0.5,
-    y: ((top - points[2 * node + 1]) / (top - bottom)) * height - 0.5,
-  });
-
-  for (let start = 0; start < triangles.length; start += 3) {
-    const a = corner(triangles[start]);
-    const b = corner(triangles[start + 1]);
-    const c = corner(triangles[start + 2]);
-    const twiceArea = (b.x - a.x) * (c.y - a.y) - (c.x - a.x) * (b.y - a.y);
-    const firstX = Math.max(Math.ceil(Math.min(a.x, b.x, c.x)), 0);
-    const firstY = Math.max(Math.ceil(Math.min(a.y, b.y, c.y)), 0);
-    const lastX = Math.min(Math.max(a.x, b.x, c.x), width - 1);
-    const lastY = Math.min(Math.max(a.y, b.y, c.y), height - 1);
-    for (let y = firstY; y <= lastY; y++) {
-      for (let x = firstX; x <= lastX; x++) {
-        const weightB = ((x - a.x) * (c.y - a.y) - (c.x - a.x) * (y - a.y)) / twiceArea;
-        const weightC = ((b.x - a.x) * (y - a.y) - (x - a.x) * (b.y - a.y)) / twiceArea;
-        const inside =
-          weightB > -EDGE_TOLERANCE &&
-          weightC > -EDGE_TOLERANCE &&
-          weightB + weightC < 1 + EDGE_TOLERANCE;
-        if (!inside) continue;
-        const pixel = y * width + x;
-        covering[pixel] = start;
-        weights[2 * pixel] = weightB;
-        weights[2 * pixel + 1] = weightC;
-      }
-    }
-  }
-  return { covering, weights };
-}
-
-function paint(canvas, raster, triangles, values, [low, high], colours, shades) {
-  const image = new ImageData(canvas.width, canvas.height);
-  // A colour's four bytes are copied as one number.
-  const pixels = new Uint32Array(image.data.buffer);
-  const palette = new Uint32Array(Uint8Array.from(colours.flat()).buffer);
-  for (let pixel = 0; pixel < pixels.length; pixel++) {
-    if (raster.covering[pixel] < 0) continue;
-    const share = (valueAt(pixel, raster, triangles, values) - low) / (high - low);
-    pixels[pixel] = palette[Math.round((palette.length - 1) * clamp(share, 0, 1))];
-  }
-  if (shades) shade(image, shades, raster.covering);
-  canvas.getContext("2d").putImageData(image, 0, 0);
-}
-
-/** The nodal values, interpolated linearly in the triangle that covers a pixel. */
-function valueAt(pixel, { covering, weights }, triangles, values) {
-  const start = covering[pixel];
-  const weightB = weights[2 * pixel];
-  const weightC = weights[2 * pixel + 1];
-  return (
-    (1 - weightB - weightC) * values[triangles[start]] +
-    weightB * values[triangles[start + 1]] +
-    weightC * values[triangles[start + 2]]
-  );
+  const [low, high] = formatDistinct(limits, 3);
+  for (const text of [low, caption, high]) addElement(labels, "span", { textContent: text });
 }

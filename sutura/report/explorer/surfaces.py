@@ -29,12 +29,14 @@ class VisibleSurface:
         triangles: Of those points, from back to front.
         extras: For field.js: the "axes" labels, a "note", a "box" to show in place of the whole,
             whether the mesh "moves" if the surrogate predicts its points, and any "backdrop".
+        in_space: The points' true places, if the page foreshortens them.
     """
 
     nodes: Array
     points: Array
     triangles: Array
     extras: dict[str, Any]
+    in_space: Array | None = None
 
     def describe(self) -> dict[str, Any]:
         """The data that field.js draws from."""
@@ -44,9 +46,17 @@ class VisibleSurface:
         return {
             "points": packed(self.points, "f4"),
             "triangles": packed(self.triangles, index_type),
+            "areas": packed(self._areas(), "f4"),
             "box": [left, right, bottom, top],
             **self.extras,
         }
+
+    def _areas(self) -> Array:
+        """In proportion to the area round each point."""
+        points = np.pad(self.points, ((0, 0), (0, 1))) if self.in_space is None else self.in_space
+        a, b, c = points[self.triangles.T]
+        areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+        return np.bincount(self.triangles.ravel(), (areas / areas.max()).repeat(3), len(points))
 
 
 def visible_surface(
@@ -124,4 +134,5 @@ def _outside(domain: Domain, on_cells: bool) -> VisibleSurface:
         points=projected[:, :2],
         triangles=triangles[back_to_front],
         extras={"note": "The outside, seen obliquely."},
+        in_space=np.array(boundary.points),
     )

@@ -55,7 +55,7 @@ def _chart_view(output: Output, domain: Domain, values: Array, sd: Array) -> dic
         "kind": "chart",
         "x": packed(x),
         "xLabel": label,
-        "dots": output.kind == "vector" and len(x) <= _MOST_DOTS,
+        "dots": output.kind == "vector" and not output.over and len(x) <= _MOST_DOTS,
         "limits": _axis_limits(values, sd),
     }
 

@@ -45,6 +45,17 @@ class AblationModel(FiniteElementModel):
         if values["stasis_frequency"] and values["stasis_temperature"] != default:
             raise InputError("give stasis_temperature or stasis_frequency, not both.")
 
+    def standing(self, values: Values) -> str:
+        if values["physics"] == "paper":
+            return (
+                "This is the ablation paper's physics, whose lesions have about twice the volume "
+                "that is measured in living liver. Use it to compare with the paper."
+            )
+        return (
+            "The model is calibrated on one laboratory's lesions in animal liver, and meets nine "
+            "of twelve other experiments. It has not been compared with patients."
+        )
+
     def own_uncertainty(self, given: Values) -> Mapping[str, Mapping[str, Any]]:
         return {} if given.get("physics") == "paper" else {"model_error": _STANDARD_NORMAL}
 

@@ -67,7 +67,7 @@ MATERIAL = declare(
         "theta",
         0.0,
         "degree",
-        "Of the fibres and the tension lines, anticlockwise from +x",
+        "The direction of the fibres and the tension lines, anticlockwise from +x",
         period=180,
     ),
 )
@@ -197,7 +197,7 @@ SURROUNDINGS = declare(
         "undermining",
         10.0,
         "mm",
-        "How far beyond the cuts the skin is freed from that",
+        "How far beyond the cuts the skin is freed from the tissue below",
         lower=0,
         assumed=True,
     ),
@@ -292,57 +292,106 @@ _load = partial(_deformation, scale="mu")
 _force = partial(_deformation, unit="N", scale="mu * thickness", lower=0)
 
 OUTPUTS = declare(
-    _deformation("strain", "field", "", "ln of the largest stretch in the plane"),
-    _load("stress", "field", "MPa", "Largest principal Cauchy stress"),
-    _deformation("displacement", "field", "mm", "From the open to the closed skin"),
+    _deformation(
+        "strain",
+        "field",
+        "",
+        "How far the skin is stretched: 0.1 is about 10%. It is ln of the largest stretch",
+    ),
+    _load(
+        "stress", "field", "MPa", "How hard the skin is pulled: its largest principal Cauchy stress"
+    ),
+    _deformation("displacement", "field", "mm", "How far the skin moves as the wound is closed"),
     _deformation(
         "wrinkling",
         "field",
         "",
         "How much spare skin there is: 0.1 means that about 10% more lies here than fits",
     ),
-    _deformation("lift", "field", "mm", "From the bed, on a scan"),
-    _deformation("max_lift", "scalar", "mm", "The most of that", lower=0),
-    _deformation("mean_strain", "scalar", "", "Mean strain over the skin, by area"),
-    _deformation("key_strain", "vector", "", "Strain round each key point"),
-    _deformation("edge_strain", "scalar", "", "Sum of the tensile key strains", lower=0),
+    _deformation("lift", "field", "mm", "How far skin stands off its bed, on a scan"),
+    _deformation("max_lift", "scalar", "mm", "The furthest that skin stands off its bed", lower=0),
     _deformation(
-        "distal_strain", "scalar", "", "Sum of the tensile key strains at the flap's tip", lower=0
+        "mean_strain", "scalar", "", "How far the skin is stretched, on average over its area"
+    ),
+    _deformation(
+        "key_strain", "vector", "", "How far the skin is stretched round each numbered key point"
+    ),
+    _deformation(
+        "edge_strain",
+        "scalar",
+        "",
+        "The stretch beside the wound's edges: the sum of the positive strains at the key points",
+        lower=0,
+    ),
+    _deformation(
+        "distal_strain",
+        "scalar",
+        "",
+        "The stretch at the flap's tip: the sum of the positive key strains there",
+        lower=0,
     ),
     _load("strain_energy", "scalar", "N·mm/mm", "Stored energy, per mm of thickness", lower=0),
     _load("seam_tension", "vector", "N/mm²", "Force per length of each seam, per mm of thickness"),
-    _force("highest_tension", unit="N/mm", meaning="Across any seam, as a mean over about 5 mm"),
-    _deformation("scar_length", "scalar", "mm", "Of all the seams, closed", lower=0),
-    _deformation("dog_ear", "scalar", "mm²", "The most spare skin round any one place", lower=0),
-    Output("dog_ear_at", "vector", "mm", "That place, on the open skin"),
+    _force(
+        "highest_tension",
+        unit="N/mm",
+        meaning="The hardest pull across any seam, per mm of its length, as a mean over about 5 mm",
+    ),
+    _deformation("scar_length", "scalar", "mm", "The length of all the seams, closed", lower=0),
+    _deformation(
+        "dog_ear",
+        "scalar",
+        "mm²",
+        "The most spare skin round any one place, which would stand up as a pucker",
+        lower=0,
+    ),
+    Output("dog_ear_at", "vector", "mm", "Where the largest dog-ear is, on the open skin"),
     Output("dog_ear_angle", "vector", "degree", "The direction in which skin is spare there"),
     _deformation("margin_shift", "scalar", "mm", "The most that a free margin moves", lower=0),
-    _deformation("margin_shifts", "vector", "mm", "The same for each, then the free rim", lower=0),
-    _deformation("margin_retraction", "scalar", "mm", "The most that one is drawn back", lower=0),
+    _deformation(
+        "margin_shifts",
+        "vector",
+        "mm",
+        "The most that each free margin moves, then the free rim",
+        lower=0,
+    ),
+    _deformation(
+        "margin_retraction", "scalar", "mm", "The most that a free margin is drawn back", lower=0
+    ),
     _deformation("landmark_shift", "scalar", "mm", "The most that a landmark moves", lower=0),
-    _deformation("landmark_displacements", "vector", "mm", "The x and y by which each moves"),
+    _deformation(
+        "landmark_displacements", "vector", "mm", "The x and y by which each landmark moves"
+    ),
     _deformation("tear", meaning="Skin or a stitch would tear", event=True),
     _load("tear_load", "scalar", "", "The highest load over the strength that bears it", lower=0),
-    Output("tear_at", "vector", "mm", "Where that is, on the open skin"),
-    _deformation("wrinkled_area", "scalar", "mm²", "Where wrinkling passes 0.05", lower=0),
-    _deformation("length_gain", "scalar", "", "Of a z-plasty, or along a pattern's gauge"),
+    Output("tear_at", "vector", "mm", "Where tear_load is highest, on the open skin"),
+    _deformation(
+        "wrinkled_area", "scalar", "mm²", "The area in which wrinkling passes 0.05", lower=0
+    ),
+    _deformation(
+        "length_gain",
+        "scalar",
+        "",
+        "The share by which a z-plasty, or a pattern's gauge, lengthens",
+    ),
     Output(
-        "geometric_gain", meaning="The same, if flaps were rigid and the skin round them gave way"
+        "geometric_gain",
+        meaning="length_gain if flaps were rigid, and the skin round them gave way",
     ),
     _deformation(
         "wound_area", "scalar", "mm²", "What stays open, unless all seams are continuous", lower=0
     ),
-    _deformation("max_gap", "scalar", "mm", "The widest between interrupted stitches"),
-    _force("stitch_force", "vector", meaning="In each interrupted stitch"),
-    _force("max_stitch_force", meaning="The highest of those"),
+    _deformation("max_gap", "scalar", "mm", "The widest gap between interrupted stitches"),
+    _force("stitch_force", "vector", meaning="The force in each interrupted stitch"),
+    _force("max_stitch_force", meaning="The highest force in any stitch"),
     _force(
         "closing_force",
         "curve",
-        meaning="The highest in any stitch, as they go in by stitch_order",
+        meaning="The highest force in any stitch, as they go in by stitch_order",
         over="placed",
         over_label="stitches placed",
     ),
-    _force("max_closing_force", meaning="The highest on the way"),
+    _force("max_closing_force", meaning="The highest force in any stitch while they go in"),
 )
 
 # Each margin has these outputs of its own, as in eyelid_shift.

@@ -14,6 +14,7 @@ from sutura.geometry.scans.scan import WrongSize
 from sutura.geometry.skin.faults import PatternError
 from sutura.geometry.skin.sources import is_mesh, read_pattern
 from sutura.model import Result
+from sutura.outputs import Domain, Markings
 from sutura.parameters import Values
 from sutura.solvers.base import FiniteElementModel
 from sutura.solvers.flap.advice import advice_on
@@ -30,6 +31,36 @@ class FlapPresentation(FiniteElementModel):
     """The part of `Flap` that solves nothing."""
 
     material: Any
+    subject = ("pattern",)
+
+    def standing(self, values: Values) -> str:
+        unproven = "No result has been compared with an operation."
+        if values["skin"] == "paper":
+            return (
+                "This is the flap paper's slack skin, whose forces are about twenty times lower "
+                f"than those in living skin. Use it to compare with the paper. {unproven}"
+            )
+        return (
+            "The forces in living skin agree with two measured in people, within a factor of two. "
+            "Those were in view when its constants were chosen, so that is no independent test. "
+            f"{unproven}"
+        )
+
+    def markings(self, domain: Domain, values: Values) -> Markings:
+        flap = FlapDomain.of(domain)
+        distances = np.linalg.norm(flap.points - flap.key_points[:, None], axis=2)
+        are_lines_straight = not values.get("surface")
+        note = "White lines are the cuts, and numbers the key points."
+        if are_lines_straight:
+            note += " Short strokes show the fibres and the tension lines."
+        return Markings(
+            lines=flap.cut_lips,
+            key_nodes=distances.argmin(axis=1).tolist(),
+            displacement="displacement",
+            displaced_label="Show the skin closed",
+            fibre_angle="theta" if are_lines_straight else "",
+            note=note,
+        )
 
     def draw(self, result: Result) -> Figure | None:
         from sutura.solvers.flap.field_pictures import draw_fields

@@ -94,6 +94,13 @@ class Thrombectomy(_WithPhysics):
         "high_strain.",
     )
 
+    def standing(self, values: Values) -> str:
+        return (
+            "The clot's stiffness is fitted to tests of real clots. Whether it is retrieved hangs "
+            "on a constant that no one has measured, and no result has been compared with an "
+            "operation."
+        )
+
     def with_paths(self, values: Values) -> Values:
         """Also with the vessel's `course`, and the sizes that follow from it."""
         values = super().with_paths(values)

@@ -15,6 +15,7 @@ _FILES_AND_CLASSES = (
     "sensitivity:Sensitivity",
     "anova:Anova",
     "validation:SurrogateValidation",
+    "trust:Trust",
     "error_budget:ErrorBudget",
     "comparison:Comparison",
 )

@@ -142,6 +142,10 @@ class Analysis(Schema):
         If it raises an error, the report gives the reason and the rest go on.
         """
 
+    def left_out(self, evidence: Evidence) -> list[str]:
+        """The outputs that the user may have expected it to study, and that it did not."""
+        return []
+
     @classmethod
     def for_terminal(cls, summary: Summary) -> list[str | ReportTable]:
         """What to print of a whole study's summary, which may lack this analysis's keys."""
@@ -156,6 +160,18 @@ class OutputAnalysis(Analysis):
     def outputs_needed(self, outputs: Mapping[str, Output]) -> list[str]:
         scalars = [name for name, output in outputs.items() if output.kind == "scalar"]
         return self.outputs or scalars or list(outputs)
+
+    def left_out(self, evidence: Evidence) -> list[str]:
+        """The arrays of a function. A model that declares its outputs has too many to list."""
+        if self.outputs:
+            return []
+        studied = self.outputs_needed(evidence.outputs)
+        expected = (
+            evidence.outputs.keys()
+            - set(evidence.plan.model.outputs)
+            - evidence.runs.abscissae.keys()
+        )
+        return [name for name in evidence.outputs if name in expected and name not in studied]
 
 
 def require_inputs(plan: Plan, names: Sequence[str]) -> None:

@@ -11,11 +11,9 @@ surrogate learns that and the search is repeated. An optimum that is not confirm
 """
 
 import re
-import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -23,37 +21,33 @@ from sutura.errors import InputError, RunFailed
 from sutura.model import Model
 from sutura.outputs import Output
 from sutura.parameters import Values, with_unit
-from sutura.plotting.style import name_axes, panels
-from sutura.report.charts import legend_below
 from sutura.report.choices import (
-    MEASURE_NAMES,
     describe_choice,
-    describe_ranges,
-    draw_profile,
-    draw_ranking,
 )
 from sutura.report.document import (
-    Picture,
     ReportTable,
-    Section,
-    chance_with_interval,
     number,
     with_interval,
 )
 from sutura.study.analyses.base import Earlier, Evidence, Finding, Summary, require_inputs
 from sutura.study.analyses.confirming import CheckedOptimum
-from sutura.study.analyses.handover import Note, Recommendation, SamplingError
+from sutura.study.analyses.handover import Recommendation
 from sutura.study.analyses.narrowing import NarrowableAnalysis
+from sutura.study.analyses.recommending import TITLE, OptimumFinding, constraint_line
+from sutura.study.analyses.trade_offs import TradeOff
 from sutura.study.runs.ledger import Run
 from sutura.study.spec.field_types import Names, Share, as_list, as_names, one_of
 from sutura.study.spec.plan import Plan
 from sutura.study.study_runs import StudyRuns
 from sutura.study.training.trained import retrained
 from sutura.uq import optimise
+from sutura.uq.columns import constant_columns
 from sutura.uq.costs import Constraint, terms_of
 from sutura.uq.inputs import Inputs
 from sutura.uq.intervals import Estimate
 from sutura.uq.optimisation import MOST_CONFIDENCE, Optimisation, Optimum
+from sutura.uq.risk import Risk
+from sutura.uq.support import Condition
 
 Measure = Literal["expected", "cvar", "worst_case"]
 Measures = Annotated[
@@ -62,7 +56,6 @@ Measures = Annotated[
     Field(min_length=1),
 ]
 
-_TITLE = "Recommendation"
 _MOST_SEARCHES = 4
 
 
@@ -122,25 +115,29 @@ class Optimise(NarrowableAnalysis):
         # A posterior does not narrow the design variables. Only this section's `inputs` can.
         ranges = {name: plan.inputs[name] for name in self.variables if name not in self.inputs}
         inputs = narrowed.replacing(ranges)
-        searches, optima, withheld = self._search_and_confirm(evidence, inputs)
+        surrogate, searches, optima, withheld = self._search_and_confirm(evidence, inputs)
 
         best = optima[0].optimum
         leading = searches[self.costs[0]]
         typical = inputs.medians() | best.at
         typical_run = next(iter(_solve(evidence.runs, [typical], "Solving the typical case")), None)
         return OptimumFinding(
-            settings=self,
+            tail=self.tail,
+            tolerance=self.tolerance,
+            samples=self.samples,
             model=plan.model,
             costs={cost: evidence.outputs.get(cost, Output(cost)) for cost in searches},
             searches=searches,
             optima=optima,
+            trade_offs=self._trade_offs(surrogate, inputs, optima, plan.seed),
+            subject=_subject(plan, self.variables),
             ranking=self._ranking(evidence, leading),
             recommendation=Recommendation(
                 best.at, typical_run if typical_run and typical_run.done else None
             ),
             advice=_advice(plan.model, typical, best, self.variables),
             notes=[
-                *self.notes_on(narrowed, _TITLE),
+                *self.notes_on(narrowed, TITLE),
                 *optima[0].notes(),
             ],
             reasons_withheld=withheld,
@@ -148,8 +145,8 @@ class Optimise(NarrowableAnalysis):
 
     def _search_and_confirm(
         self, evidence: Evidence, inputs: Inputs
-    ) -> tuple[dict[str, Optimisation], list[CheckedOptimum], list[str]]:
-        """The searches by cost, the optima that solves confirm, and why any others are withheld."""
+    ) -> tuple[Model, dict[str, Optimisation], list[CheckedOptimum], list[str]]:
+        """The last surrogate, its searches, the confirmed optima, and why others are withheld."""
         trained = evidence.trained
         assert trained
         for searches_left in reversed(range(_MOST_SEARCHES)):
@@ -176,7 +173,26 @@ class Optimise(NarrowableAnalysis):
         ]
         if optima[0].objection:  # It would be the recommendation.
             raise RunFailed(" Also, ".join(withheld))
-        return searches, [checked for checked in optima if not checked.objection], withheld
+        confirmed = [checked for checked in optima if not checked.objection]
+        return trained.surrogate, searches, confirmed, withheld
+
+    def _trade_offs(
+        self, surrogate: Model, inputs: Inputs, optima: Sequence[CheckedOptimum], seed: int
+    ) -> list[TradeOff]:
+        """The first optimum's choice, judged as each of the optima is."""
+        chosen = {name: inputs[name].median() for name in self.variables} | optima[0].optimum.at
+        uncertain = inputs.without(self.variables)
+        found = []
+        for checked in optima:
+            condition = Condition(surrogate, inputs, terms_of(checked.cost, surrogate.outputs))
+            risk = Risk(
+                surrogate, uncertain, checked.cost, self.samples, self.tail, seed, condition
+            )
+            (value,) = risk.measure(checked.measure, constant_columns(chosen))
+            if checked.optimum.at == optima[0].optimum.at:
+                value = checked.optimum.predicted
+            found.append(TradeOff(checked.cost, checked.measure, checked.optimum, float(value)))
+        return found
 
     def _searches(
         self, surrogate: Model, inputs: Inputs, seed: int
@@ -240,7 +256,8 @@ class Optimise(NarrowableAnalysis):
                     claimed = with_interval(best["cost"], *best["cost_interval"])
                     rows.append([cost, measure, at, claimed, number(best["solved"])])
         table = ReportTable("", ["Cost", "Measure", "Best", "Value (95% interval)", "Solved"], rows)
-        return [table, summary.get("recommendation", ""), *_constraint_lines(summary)]
+        advice = "\n".join([summary.get("recommendation", ""), *summary.get("trade_offs", ())])
+        return [table, advice, *_constraint_lines(summary)]
 
 
 def _constraint_lines(summary: Summary) -> list[str]:
@@ -250,13 +267,9 @@ def _constraint_lines(summary: Summary) -> list[str]:
         return []
     best = optima[0]
     return [
-        _constraint_line(text, Estimate(probability, *best["constraints_interval"][text]))
+        constraint_line(text, Estimate(probability, *best["constraints_interval"][text]))
         for text, probability in best.get("constraints", {}).items()
     ]
-
-
-def _constraint_line(text: str, probability: Estimate) -> str:
-    return f"There, {text} holds with a probability of {chance_with_interval(*probability)}."
 
 
 def _solve(runs: StudyRuns, rows: Sequence[Values], title: str) -> list[Run]:
@@ -281,142 +294,11 @@ def _advice(model: Model, typical: Values, best: Optimum, variables: Sequence[st
     return own_words or f"Choose {describe_choice(model, best.at)}."
 
 
-@dataclass(frozen=True)
-class OptimumFinding(Finding):
-    """What the search found, and what the full model made of it.
-
-    Attributes:
-        costs: A declaration of each cost, for its unit.
-        searches: By cost.
-        optima: For each cost in turn, one for each measure. The first is the recommended one.
-        ranking: If a variable is a choice, each option's optimum, from the best to the worst.
-    """
-
-    settings: Optimise
-    model: Model
-    costs: Mapping[str, Output]
-    searches: Mapping[str, Optimisation]
-    optima: Sequence[CheckedOptimum]
-    ranking: Sequence[CheckedOptimum]
-    recommendation: Recommendation
-    advice: str
-    notes: Sequence[str]
-    reasons_withheld: Sequence[str]
-
-    def withheld(self) -> Sequence[str]:
-        return self.reasons_withheld
-
-    def summary(self) -> Summary:
-        by_cost: dict[str, dict[str, Any]] = {cost: {} for cost in self.costs}
-        for checked in self.optima:
-            entry = checked.summary()
-            if checked.measure == "worst_case":
-                (entry["inputs"],) = checked.optimum.checks
-            by_cost[checked.cost][checked.measure] = entry
-        if self.ranking:
-            by_cost[self.optima[0].cost]["ranking"] = [each.summary() for each in self.ranking]
-        return {"optimum": by_cost, "recommendation": self.advice}
-
-    def passes_on(self) -> list[object]:
-        values: list[object] = [self.recommendation, *map(Note, self.notes)]
-        for checked in self.optima:
-            if checked.measure == "expected":
-                size = abs(checked.optimum.predicted)
-                relative = checked.optimum.claim.sampling_error / size if size else 0.0
-                values.append(SamplingError(checked.cost, relative))
-        return values
-
-    def sections(self) -> list[Section]:
-        sections = [self._recommendation_section(), self._costs_section()]
-        if self.ranking:
-            sections.append(self._ranking_section())
-        return sections
-
-    def _recommendation_section(self) -> Section:
-        best, *others = self.optima
-        lowest = f"{with_interval(*best.estimate)} {self.costs[best.cost].unit}".strip()
-        paragraphs = [
-            f"This choice, {describe_choice(self.model, best.optimum.at)}, gives the lowest "
-            f"{MEASURE_NAMES[best.measure]} {best.cost}, {lowest}. {best.verdict()} "
-            f"Nearly as good: {describe_ranges(self.model, best.optimum.near)}."
-        ]
-        paragraphs += [
-            _constraint_line(text, probability)
-            for text, probability in best.optimum.constraints.items()
-        ]
-        by_other_costs = "; ".join(
-            f"by {other.cost}, {describe_choice(self.model, other.optimum.at)}"
-            for other in others
-            if other.measure == best.measure
-        )
-        if by_other_costs:
-            paragraphs.append(
-                f"The best choice depends on what is to be kept low: {by_other_costs}."
-            )
-        return Section(_TITLE, [*paragraphs, *self.notes], lead=self.advice, rank=0)
-
-    def _costs_section(self) -> Section:
-        settings = self.settings
-        rows = [
-            [
-                self.costs[checked.cost].label,
-                MEASURE_NAMES[checked.measure],
-                describe_choice(self.model, checked.optimum.at),
-                describe_ranges(self.model, checked.optimum.near),
-                *checked.table_cells(),
-            ]
-            for checked in self.optima
-        ]
-        table = ReportTable(
-            "The best choice for each cost and measure of risk. CVaR is the mean of the worst "
-            f"{settings.tail:.0%} of {settings.samples:,} scenarios; the worst case is searched "
-            "for over the inputs' whole ranges. A choice is nearly as good if it gives up at most "
-            f"{settings.tolerance:.0%} of the gap between the best and the worst choice. Solved is "
-            "the mean of full solves at the optimum, and the value has its 95% interval.",
-            ["Cost", "Measure", "Best", "Nearly as good", "Value", "Predicted", "Solved"],
-            rows,
-        )
-        return Section("The cost of each choice", tables=[table], pictures=self._cost_pictures())
-
-    def _cost_pictures(self) -> list[Picture]:
-        pairs = [(cost, name) for cost, search in self.searches.items() for name in search.profiles]
-        if not pairs:  # Every variable that acts is a choice, and the ranking shows those.
-            return []
-        figure, axes = panels(len(pairs), height=3.4, width=3.7 if len(pairs) > 1 else 6)
-        for ax, (cost, name) in zip(axes, pairs, strict=True):
-            variable = self.model.parameter(name)
-            search = self.searches[cost]
-            draw_profile(ax, search, variable)
-            best_option = f"{search.ranked} = {next(iter(search.ranking))}" if search.ranked else ""
-            label = textwrap.fill(self.costs[cost].label, width=32)
-            name_axes(ax, variable.label, label, title=best_option)
-        legend_below(figure, axes[0], columns=5)
-        caption = (
-            "Each cost against each design variable. The bands hold the middle 50% and 90% of the "
-            "scenarios, and dots mark the optima. Any other variable is held at its best. "
-            "A line has a gap where runs fail, or a constraint is not met."
-        )
-        return [Picture("cost", figure, caption)]
-
-    def _ranking_section(self) -> Section:
-        first = self.ranking[0]
-        search = self.searches[first.cost]
-        measure = MEASURE_NAMES[first.measure]
-        figure, (ax,) = panels(1, width=8, height=1.3 + 0.6 * len(self.ranking))
-        rows = []
-        for option, checked in zip(search.ranking, self.ranking, strict=True):
-            at = checked.optimum.at
-            others = {name: at[name] for name in at if name != search.ranked}
-            rows.append([option, describe_choice(self.model, others), *checked.table_cells()])
-        labels = [f"{option}\n{best}" for option, best, *_ in rows]
-        draw_ranking(ax, search, first.measure, [each.solved for each in self.ranking], labels)
-        name_axes(ax, self.costs[first.cost].label)
-        legend_below(figure, ax, columns=4)
-        caption = f"Each {search.ranked} at its own best, by {measure} {first.cost}."
-        left_out = " or ".join(map(str, search.left_out))
-        why = f"With {left_out}, no choice meets the constraints and finishes often enough."
-        table = ReportTable(caption, [search.ranked, "Best", "Value", "Predicted", "Solved"], rows)
-        picture = Picture("ranking", figure, caption)
-        return Section(
-            "Ranking", [why] if left_out else [], tables=[table], pictures=[picture], rank=1
-        )
+def _subject(plan: Plan, variables: Sequence[str]) -> list[str]:
+    """What every curve is for, such as its pattern, where that is not being chosen."""
+    fixed = plan.runs[0].values
+    return [
+        f"any {name}" if name in plan.inputs else describe_choice(plan.model, {name: fixed[name]})
+        for name in plan.model.subject
+        if name not in variables
+    ]

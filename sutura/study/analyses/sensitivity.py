@@ -87,7 +87,7 @@ class Sensitivity(OutputAnalysis, NarrowableAnalysis):
                 name for name in indices if indices[name].varies and _entries(indices[name]) == 1
             ]
             notes += self._notes_on_assumed(evidence, inputs, scalars)
-        domain = runs.ledger.domain(runs.done("design")[0])
+        domain = runs.domain(runs.done("design")[0])
         return SensitivityFinding(indices, evidence.outputs, domain, notes, withheld)
 
     def _notes_on_assumed(
@@ -168,10 +168,10 @@ class SensitivityFinding(Finding):
                 )
                 continue
             if leader := indices.leader():
-                paragraphs.append(f"{name} depends most on {leader}.")
+                paragraphs.append(f"{name} depends most on {leader}.{_overall(indices)}")
             else:
                 paragraphs.append(f"For {name}, the intervals do not single out one input.")
-            if _entries(indices) <= MOST_BARS:
+            if _entries(indices) <= MOST_BARS and not self.outputs[name].over:
                 tables.append(_table(name, indices))
                 figure = _draw_bars(name, indices)
                 caption = f"Sobol indices of {name}."
@@ -193,6 +193,16 @@ def summarise_indices(indices: Indices) -> dict[str, Any]:
             key: _interval(shares[key], margin) for key, margin in flattened(margins).items()
         }
     return summary
+
+
+def _overall(indices: Indices) -> str:
+    """Of an array: a sentence with the total indices of the whole of it."""
+    if _entries(indices) == 1:
+        return ""
+    shares = {name: indices.overall(name).value for name in indices.total}
+    largest_first = sorted(shares, key=shares.__getitem__, reverse=True)
+    listed = ", ".join(f"{shares[name]:z.2f} for {name}" for name in largest_first)
+    return f" Over all of it, the total indices are {listed}."
 
 
 def _by_order(indices: Indices) -> dict[str, Mapping[Any, Any]]:

@@ -16,7 +16,8 @@ from sutura.study.runs.executors import Executors, coordinate
 from sutura.study.runs.imports import EditGuard, set_aside_stale_runs
 from sutura.study.runs.keys import Keys
 from sutura.study.runs.ledger import Ledger, Run
-from sutura.study.runs.sweep import Sweep, progress_bar
+from sutura.study.runs.progress import progress_of
+from sutura.study.runs.sweep import Sweep
 from sutura.study.runs.tasks import Job, Outcome, Task
 
 
@@ -119,7 +120,7 @@ class Runner:
         missing = {key: task for key, task in tasks.items() if key not in self._finished}
         if missing:
             done = len(tasks) - len(missing)
-            with progress_bar(title, len(tasks), done, shown=self._progress) as advance:
+            with progress_of(title, len(tasks), done, shown=self._progress) as advance:
 
                 def commit(outcomes: Mapping[str, Outcome]) -> None:
                     self.record(tasks, outcomes)

@@ -1,15 +1,10 @@
 """One batch of runs in flight: hand them to executors, and commit each as it comes back."""
 
-import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
 from dataclasses import dataclass
 from queue import SimpleQueue
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from sutura.errors import InputError, RunFailed, explain
 from sutura.study.runs.executors import Pool
@@ -102,20 +97,3 @@ def _raise_if_broken(future: Future[Outcome]) -> None:
     if error is not None:
         message = f"the executor failed: {explain(error)}. Finished runs are kept."
         raise RunFailed(message) from error
-
-
-@contextmanager
-def progress_bar(title: str, total: int, done: int, shown: bool) -> Iterator[Callable[[int], None]]:
-    """A bar on standard error. Yields the function that advances it by a number of runs."""
-    bar = Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        console=Console(file=sys.stderr),
-        disable=not shown,
-        redirect_stdout=False,
-        refresh_per_second=4,
-    )
-    with bar:
-        task = bar.add_task(title, total=total, completed=done)
-        yield lambda count: bar.advance(task, count)

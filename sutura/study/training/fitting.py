@@ -86,7 +86,7 @@ class Fitter:
         self.training = [run for run in self._tried if run.done]
         trained_on = {run.key for run in self.training}
         self.held_out = [run for run in runs.done("validation") if run.key not in trained_on]
-        self.domain = runs.ledger.domain(self.training[0])
+        self.domain = runs.domain(self.training[0])
         self.choices = {
             name: categories_of(distribution)
             for name, distribution in self._plan.inputs.items()

@@ -74,7 +74,7 @@ class _CommonDomain:
             raise Incomparable(f"{output.name} is not on the same cells in every run.")
         if output.kind == "image" and not self._shares("grid_affine", own):
             raise Incomparable(f"{output.name} is not on the same grid in every run.")
-        if output.over in self._domain:
+        if output.over in own:
             value = self._interpolated(output, value, own[output.over])
         return value
 

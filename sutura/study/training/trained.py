@@ -42,7 +42,7 @@ def train(runs: StudyRuns, wanted: WantedOutputs) -> Trained:
 
     fits = {}
     notes = []
-    for output in _outputs_to_fit(runs, fitter, wanted):
+    for output in _outputs_to_fit(runs, wanted):
         try:
             fits[output.name] = fitter.fit(output, runs.plan.spec.surrogate_settings.variance)
         except Incomparable as error:
@@ -89,11 +89,9 @@ def _require_every_choice(runs: StudyRuns, fitter: Fitter) -> None:
                 raise RunFailed(f"no run has {name} = {choice}, to train on.")
 
 
-def _outputs_to_fit(runs: StudyRuns, fitter: Fitter, wanted: WantedOutputs) -> list[Output]:
+def _outputs_to_fit(runs: StudyRuns, wanted: WantedOutputs) -> list[Output]:
     """The wanted outputs, after any events that they suppose."""
-    stored = runs.ledger.declarations(fitter.training[0])
-    # How best to learn an output is no part of a run, so the model's present declaration holds.
-    declared = {name: runs.plan.model.outputs.get(name, stored[name]) for name in stored}
+    declared = runs.outputs
     events = [declared[name].given for name in wanted.names if declared[name].given]
     return [declared[name] for name in dict.fromkeys([*events, *wanted.names])]
 
@@ -116,7 +114,7 @@ def _surrogate_of(runs: StudyRuns, fitter: Fitter, fits: Mapping[str, Fit]) -> S
         ranges=ranges,
         choices=fitter.choices,
         predictors=predictors,
-        domain=fitter.domain if kinds & {"field", "curve", "image"} else {},
+        domain=fitter.domain if kinds & {"field", "curve", "image"} else runs.abscissae,
     )
     surrogate.original = plan.model
     return surrogate
