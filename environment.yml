@@ -36,6 +36,7 @@ dependencies:
   - pandas=3.0
   - pillow
   - pint=0.26
+  - psutil
   - pydantic=2.14
   - pytorch=2.13=cpu_generic*
   - pyvista=0.49
@@ -59,6 +60,7 @@ dependencies:
   - nbclient=0.11
   # Tests and checks
   - beautifulsoup4=4
+  - calculix
   - distributed=2026.8
   - hypothesis=6
   - mypy=1.20
@@ -68,7 +70,9 @@ dependencies:
   - pip:
       # conda-forge's builds of these two cannot be installed beside FEniCSx 0.11 and NumPy 2.
       - libigl==2.6.*
+      - pymoo==0.6.*
       - pynrrd==1.1.*
       # Tests and checks
       - import-linter==2.18.*
+      - umbridge==1.2.*
       - playwright==1.64.* # Later ones cannot drive an ordinary Firefox.

@@ -29,6 +29,7 @@ nav:
       - Draw your own pattern: patterns.md
       - Use your own material: materials.md
       - Use your own model or table: own-models.md
+      - Use another solver: programs.md
       - Run on a cluster: clusters.md
   - Models:
       - Skin flaps: flap.md

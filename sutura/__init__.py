@@ -39,11 +39,12 @@ def model(source: Any, /, **fixed: Any) -> Model:
     """A model to call, with some parameters fixed.
 
     Args:
-        source: An installed model's name, "file.py:function", or a function.
+        source: An installed model's name, "file.py:function", a function, or a study file's
+            section as a dict: {"program": {...}} or {"umbridge": {...}}.
     """
     from sutura.catalogue import as_model, load_model
 
-    if isinstance(source, str):
+    if isinstance(source, str | dict):
         return load_model(source, Path(), **fixed)
     return as_model(source, **fixed)
 

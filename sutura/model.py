@@ -106,6 +106,7 @@ class Model(Parameterised, Presentation, ABC):
         files: Files that the outputs depend on, besides any that parameters name.
         differentiable: The parameters that `derivatives` accepts.
         refinement_ratio: How many times smaller `refined` makes the cells.
+        workplace: In a study, a folder for any files that runs need to write.
     """
 
     name: str
@@ -114,6 +115,7 @@ class Model(Parameterised, Presentation, ABC):
     files: Sequence[str] = ()
     differentiable: Collection[str] = ()
     refinement_ratio: float = 2.0
+    workplace: Path | None = None
 
     @abstractmethod
     def solve(self, values: Values) -> Solution:
@@ -149,6 +151,10 @@ class Model(Parameterised, Presentation, ABC):
         """
         return []
 
+    def leftovers(self, values: Values) -> Path | None:
+        """The folder in the `workplace` that a run leaves if it fails."""
+        return None
+
     def morphs_with(self, parameter: str) -> bool:
         """Whether fields still compare when this parameter changes the mesh: see `morphing`."""
         return False
@@ -171,10 +177,10 @@ class Model(Parameterised, Presentation, ABC):
         solution = model.solve(values)
         if not isinstance(solution, Solution):
             raise RunFailed(f"solve must return a Solution, not a {type(solution).__name__}.")
-        numbers = {name: _finite(name, value) for name, value in solution.outputs.items()}
+        numbers = {name: finite(name, value) for name, value in solution.outputs.items()}
+        declared = {**solution.declarations, **model.outputs}
         outputs = {
-            name: model.outputs.get(name) or _undeclared(name, value)
-            for name, value in numbers.items()
+            name: declared.get(name) or _undeclared(name, value) for name, value in numbers.items()
         }
         seconds = time.perf_counter() - start
         return Result(model, values, outputs, replace(solution, outputs=numbers), seconds)
@@ -303,7 +309,7 @@ class Result(Mapping[str, Any]):
             self.plot().savefig(staging / "result.png", dpi=160)
 
 
-def _finite(name: str, value: Any) -> Any:
+def finite(name: str, value: Any) -> Any:
     """An output as a float or an array of them."""
     if np.ma.is_masked(value):  # NumPy would drop the mask, and leave whatever lies under it.
         raise RunFailed(f"the output {name} is masked, so it has no value.")

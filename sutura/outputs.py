@@ -110,6 +110,7 @@ class Solution:
         domain: The mesh of the fields, as "points" and "cells", and the abscissae of the curves.
         sd: Standard deviations by output, if the model estimates them.
         details: Further nodal fields, for pictures and ParaView. Studies do not keep them.
+        declarations: Of outputs that the model could not declare before it ran.
     """
 
     outputs: Mapping[str, Any]
@@ -117,3 +118,4 @@ class Solution:
     sd: Mapping[str, Any] = field(default_factory=dict)
     history: History | None = None
     details: Mapping[str, Array] = field(default_factory=dict)
+    declarations: Mapping[str, Output] = field(default_factory=dict)

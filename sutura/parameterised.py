@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sutura.errors import InputError, unknown
 from sutura.parameters import Parameter, Values
+from sutura.random_fields import UNEVEN, Uneven, scores_in
 
 
 class Parameterised:
@@ -19,11 +20,14 @@ class Parameterised:
         fixed: The values that replace the defaults in every run.
         folder: What the names of files are relative to.
         takes_any: Any name is a parameter, as for a function of `**keywords`.
+        uneven: If quantities may vary from place to place, the parameter that says so. It is
+            declared only once it is given.
     """
 
     parameters: Mapping[str, Parameter]
     folder: Path = Path()
     takes_any: bool = False
+    uneven: Uneven | None = None
 
     def __init__(self, /, **fixed: Any) -> None:
         self.fixed: Values = {}
@@ -42,6 +46,7 @@ class Parameterised:
     def extended(self, given: Mapping[str, Any]) -> Self:
         """A copy with the further parameters that these values bring. If there are none, itself."""
         extended = copy.copy(self)
+        extended._declare_scores(given)
         extended.extend(given)
         is_same = all(
             getattr(extended, each, None) == getattr(self, each, None)
@@ -51,8 +56,23 @@ class Parameterised:
 
     def fix(self, given: Mapping[str, Any]) -> None:
         """Replace some defaults, for every later run."""
+        self._declare_scores(given)
         self.extend(given)
         self.fixed = self.fixed | self.read(given)
+
+    def _declare_scores(self, given: Mapping[str, Any]) -> None:
+        """Each random field brings its scores, as parameters that are 0 by default."""
+        if self.uneven is None or given.get(UNEVEN) is None:
+            return
+        declared: dict[str, Parameter] = {UNEVEN: self.uneven}
+        for name, scores in scores_in({UNEVEN: self.uneven.read(given[UNEVEN])}).items():
+            self.parameter(name)  # It refuses a name that the model lacks.
+            meaning = f"A standard normal score, of one pattern in which {name} is uneven"
+            declared |= {score: Parameter(score, 0.0, meaning=meaning) for score in scores}
+        self.parameters = {**self.parameters, **declared}
+
+    def require_names(self, names: Collection[str]) -> None:
+        """Raise `InputError` if these, all that a study fixes or varies, leave something out."""
 
     def parameter(self, name: str) -> Parameter:
         if name not in self.parameters:

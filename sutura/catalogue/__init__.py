@@ -1,14 +1,18 @@
 """Finding a model: an installed one by its name, or a user's own by "file.py:name"."""
 
 import copy
+from collections.abc import Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 from sutura.catalogue.functions import FunctionModel
 from sutura.catalogue.sources import fingerprint, import_file
-from sutura.errors import InputError, unknown
+from sutura.errors import InputError, located, unknown
 from sutura.model import Model
+
+ModelSource = str | Mapping[str, Any]
+"""A model's name, or a study file's section for one: {"program": ...} or {"umbridge": ...}."""
 
 
 def installed() -> dict[str, Any]:
@@ -22,14 +26,30 @@ def examples() -> dict[str, Path]:
     return {path.stem: path for path in paths}
 
 
-def load_model(name: str, folder: Path = Path(), /, **options: Any) -> Model:
+def load_model(name: ModelSource, folder: Path = Path(), /, **options: Any) -> Model:
     """Make the named model. The name of a user's file is relative to `folder`."""
-    if ":" in name:
+    if not isinstance(name, str):
+        model = _load_outside(name, folder)
+        model.fix(options)
+    elif ":" in name:
         model = _load_from_file(name, folder, options)
     else:
         model = _load_installed(name, options)
     model.folder = folder
     return model
+
+
+def _load_outside(source: Mapping[str, Any], folder: Path) -> Model:
+    from sutura.catalogue.programs import Program
+    from sutura.catalogue.remote import Remote
+
+    if set(source) == {"program"}:
+        with located("[program]"):
+            return Program(folder, **source["program"])
+    if set(source) == {"umbridge"}:
+        with located("[umbridge]"):
+            return Remote(**source["umbridge"])
+    raise InputError('a model as a dict has one key, "program" or "umbridge".')
 
 
 def _load_installed(name: str, options: dict[str, Any]) -> Model:

@@ -10,6 +10,7 @@ from sutura.errors import RunFailed
 from sutura.model import Model, declare
 from sutura.outputs import Solution
 from sutura.parameters import Parameter, Undeclared, Values
+from sutura.random_fields import UNEVEN, Uneven, with_arrays
 
 _PASSED_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -26,6 +27,9 @@ class FunctionModel(Model):
         named = [argument for argument in arguments if argument.kind in _PASSED_BY_NAME]
         self.parameters = declare(*map(_as_parameter, named))
         self.takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
+
+        if UNEVEN not in self.parameters:
+            self.uneven = Uneven(UNEVEN)
 
         # A default such as Path("mesh.vtu") names a file that the outputs depend on.
         defaults = [argument.default for argument in arguments]
@@ -45,7 +49,7 @@ class FunctionModel(Model):
 
     def solve(self, values: Values) -> Solution:
         # None stands for the function's own default, which may be any object.
-        keywords = {name: value for name, value in values.items() if value is not None}
+        keywords = {name: value for name, value in with_arrays(values).items() if value is not None}
         outputs = self.function(**keywords)
         if not (isinstance(outputs, Mapping) and outputs):
             raise RunFailed(

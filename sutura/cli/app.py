@@ -46,11 +46,18 @@ def models(name: Annotated[str | None, Argument(help="A model to describe.")] = 
 
 
 @app.command()
-def example(name: Annotated[str | None, Argument(help="An example to print.")] = None) -> None:
+def example(
+    name: Annotated[str | None, Argument(help="An example to print.")] = None,
+    folder: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="Copy it there, with its files.")
+    ] = None,
+) -> None:
     """List the shipped studies, or print one to copy and edit."""
     from sutura.cli import listing
 
-    if name:
+    if name and folder:
+        listing.copy_example(name, folder)
+    elif name:
         listing.print_example(name)
     else:
         listing.list_examples()
@@ -168,6 +175,28 @@ def predict(
     from sutura.cli.predicting import predict
 
     predict(folder, settings or [], table, output, extrapolate, as_json)
+
+
+@app.command()
+def serve(
+    source: Annotated[
+        str,
+        Argument(metavar="MODEL|FILE|DIR", help="A model, a case file, or a study's surrogate."),
+    ],
+    settings: Settings = None,
+    inputs: Annotated[
+        str,
+        Option(metavar="LIST", help="The numbers that a client gives. A surrogate knows its own."),
+    ] = "",
+    outputs: Annotated[str, Option(metavar="LIST", help="By default, all but fields.")] = "",
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="0 is any that is free.")
+    ] = 4242,
+) -> None:
+    """Serve a model to UM-Bridge clients on this machine. Ctrl+C ends it."""
+    from sutura.cli.serving import serve
+
+    serve(source, settings or [], inputs, outputs, port)
 
 
 def main() -> None:

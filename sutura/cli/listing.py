@@ -2,10 +2,13 @@
 
 import inspect
 import sys
+import tomllib
+from pathlib import Path
 
 from sutura.catalogue import examples, installed, load_model
 from sutura.cli.printing import print_table
-from sutura.errors import unknown
+from sutura.errors import InputError, unknown
+from sutura.io.files import files_named_in
 from sutura.model import Model
 from sutura.outputs import Output
 from sutura.parameters import Parameter
@@ -53,6 +56,25 @@ def print_example(name: str) -> None:
     if name not in paths:
         raise unknown("example", name, paths)
     sys.stdout.buffer.write(paths[name].read_bytes())
+
+
+def copy_example(name: str, folder: Path) -> None:
+    """Copy a shipped study, and any of its own files that it names. Nothing is replaced."""
+    paths = examples()
+    if name not in paths:
+        raise unknown("example", name, paths)
+    study = paths[name]
+    program = tomllib.loads(study.read_text("utf-8")).get("program", {})
+    reader, _, _ = program.get("outputs", "").partition(":")
+    files = [study, *files_named_in([program, reader], study.parent)]
+    copies = {file: folder / file.relative_to(study.parent) for file in files}
+    for copy in copies.values():
+        if copy.exists():
+            raise InputError(f"{copy} exists. Choose another folder.")
+    for file, copy in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.read_bytes())
+    print(f"sutura study {copies[study]}")
 
 
 def summary_of(model: object) -> str:

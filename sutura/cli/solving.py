@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def solve(source: str, settings: list[str], folder: Path | None, as_json: bool) 
     comm = ranks.world()
     first_rank = comm is None or comm.rank == 0
     with _output_to_stderr():
-        model, home = _load(source)
+        model, home = load_case(source, settings)
         given = parse_settings(model, settings)
         with _drawing_a_refusal(model, given, folder if first_rank else None):
             values = model.settle(given)
@@ -49,7 +49,7 @@ def solve(source: str, settings: list[str], folder: Path | None, as_json: bool) 
 
 def mesh(source: str, settings: list[str], folder: Path) -> None:
     """Export a model's mesh and a picture of its plan, without solving."""
-    model, home = _load(source)
+    model, home = load_case(source, settings)
     given = parse_settings(model, settings)
     with _drawing_a_refusal(model, given, folder):
         _export_mesh(model, model.settle(given), folder, home)
@@ -95,7 +95,7 @@ def _run(model: Model, values: Values, home: Path) -> Result:
         raise RunFailed(explain(error)) from None
 
 
-def _load(source: str) -> tuple[Model, Path]:
+def load_case(source: str, settings: Sequence[str]) -> tuple[Model, Path]:
     """The model with a case file's parameters fixed, and the folder that its paths start from."""
     if not _is_case_file(source):
         return load_model(source), Path()
@@ -112,7 +112,8 @@ def _load(source: str) -> tuple[Model, Path]:
     with located(source):
         if spec.inputs or spec.data or spec.sampling.table:
             raise InputError("this is a study, not one case. Run it with `sutura study`.")
-        return spec.load_model(home), home
+        further = [setting.partition("=")[0].strip() for setting in settings]
+        return spec.load_model(home, further), home
 
 
 def _is_case_file(source: str) -> bool:

@@ -49,7 +49,7 @@ def print_design(source: str) -> None:
     with redirect_stdout(sys.stderr):
         plan = read_plan(source, design_only=True)
     frame = pd.DataFrame([{name: run.values[name] for name in plan.inputs} for run in plan.runs])
-    if not plan.spec.model:  # Then only the headings can carry the units.
+    if not plan.spec.source:  # Then only the headings can carry the units.
         frame.columns = [plan.model.parameter(name).label for name in frame.columns]
     frame.insert(0, "run", range(len(frame)), allow_duplicates=True)
     sys.stdout.buffer.write(to_csv(frame).encode())

@@ -1,7 +1,7 @@
 """The declarations of parameters and outputs as JSON, for ledgers and stored surrogates."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from sutura.outputs import Output
@@ -10,16 +10,16 @@ from sutura.parameters import Parameter, Undeclared
 
 def describe_parameter(parameter: Parameter) -> dict[str, Any]:
     """A parameter's declaration for JSON, which has no infinity: an absent bound is left out."""
-    fields = asdict(parameter)
-    finite = {key: value for key, value in fields.items() if value not in (math.inf, -math.inf)}
+    common = {field.name: getattr(parameter, field.name) for field in fields(Parameter)}
+    finite = {key: value for key, value in common.items() if value not in (math.inf, -math.inf)}
     return finite | {"declared": not isinstance(parameter, Undeclared)}
 
 
 def restore_parameter(described: dict[str, Any]) -> Parameter:
     """The inverse of `describe_parameter`."""
-    fields = _with_tuples(described)
-    declared = fields.pop("declared")
-    return Parameter(**fields) if declared else Undeclared(**fields)
+    given = _with_tuples(described)
+    declared = given.pop("declared")
+    return Parameter(**given) if declared else Undeclared(**given)
 
 
 def describe_output(output: Output) -> dict[str, Any]:

@@ -6,8 +6,6 @@ is open in the browser, nor another user of the machine, can read or write anyth
 
 import asyncio
 import secrets
-import signal
-import socket
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -21,13 +19,13 @@ from aiohttp.typedefs import Handler
 
 from sutura.errors import InputError, Undelivered, explain
 from sutura.io.files import to_json
+from sutura.io.loopback import answer_until_stopped, is_from_this_machine, listen
 from sutura.planner import flaps, needles
 from sutura.planner.plans import Json, Plan
 from sutura.planner.solving import Solver
 from sutura.planner.studies import RunningStudy, questions
 from sutura.planner.workspace import Exists, Workspace
 
-_LOOPBACK = "127.0.0.1"
 _STATIC = Path(__file__).with_name("static")
 _STUDY_PAGES = ("report.html", "explorer.html")
 _OWN_PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
@@ -114,11 +112,9 @@ class Planner:
 def application(planner: Planner, key: str) -> web.Application:
     @web.middleware
     async def own_page_only(request: web.Request, handler: Handler) -> web.StreamResponse:
-        # A site can point a name of its own at loopback, but cannot change the name that is sent.
-        is_by_own_name = request.url.host in (_LOOPBACK, "localhost")
         is_own_page = request.headers.get("Origin") in (None, f"http://{request.host}")
         has_key = secrets.compare_digest(request.match_info.get("key", key).encode(), key.encode())
-        if not (is_by_own_name and is_own_page and has_key):
+        if not (is_from_this_machine(request) and is_own_page and has_key):
             raise web.HTTPForbidden(text="Open the whole address that `sutura plan` printed.")
         response = await handler(request)
         response.headers.setdefault("Content-Security-Policy", _OWN_PAGE_POLICY)
@@ -161,31 +157,14 @@ def serve(file: Path | None, port: int, opens_browser: bool) -> None:
         workspace, first_file = Workspace(file or Path()), None
     else:
         workspace, first_file = Workspace(file.parent), file.name
-    try:
-        listener = socket.create_server((_LOOPBACK, port))
-    except OSError as error:
-        raise InputError(
-            f"port {port} cannot be used: {error.strerror}. Leave out --port."
-        ) from None
-
+    listener, origin = listen(port)
     planner = Planner(workspace, first_file)
     key = secrets.token_urlsafe(16)
-    address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?key={key}"
-    asyncio.run(_answer_until_stopped(planner, key, listener, address, opens_browser))
 
+    def announce() -> None:
+        address = f"{origin}/?key={key}"
+        print(address, flush=True)
+        if opens_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-async def _answer_until_stopped(
-    planner: Planner, key: str, listener: socket.socket, address: str, opens_browser: bool
-) -> None:
-    stopped = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    runner = web.AppRunner(application(planner, key), shutdown_timeout=0.1)
-    await runner.setup()
-    await web.SockSite(runner, listener).start()
-    print(address, flush=True)
-    if opens_browser:
-        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    await stopped.wait()
-    planner.close()
-    await runner.cleanup()
+    answer_until_stopped(application(planner, key), listener, announce, planner.close)

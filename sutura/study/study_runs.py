@@ -97,7 +97,7 @@ class StudyRuns:
     @cached_property
     def abscissae(self) -> dict[str, Array]:
         """A function's outputs that, like a time, rise steadily and are the same in every run."""
-        runs = [run for run in self.finished.values() if run.done]
+        runs = self.done("design", "learning", "validation")
         found = {}
         for name, values in self._undeclared_arrays.items():
             if len(values) > 2 and (np.diff(values) > 0).all():
@@ -125,7 +125,8 @@ class StudyRuns:
 
     @property
     def _first_done(self) -> Run:
-        return next(run for run in self.finished.values() if run.done)
+        runs = (self.finished[run.key] for run in self.planned)
+        return next(run for run in runs if run.done)
 
     def domain(self, run: Run) -> Domain:
         """The mesh and the abscissae of a run that succeeded."""

@@ -18,7 +18,7 @@ from sutura.study.products import Products
 from sutura.study.runs.executors import Executors, coordinate
 from sutura.study.runs.ledger import Ledger, Run
 from sutura.study.runs.runner import Runner
-from sutura.study.runs.tasks import Job
+from sutura.study.runs.tasks import WORKPLACE, Job
 from sutura.study.study_file import Source, analyses_of, read_plan
 from sutura.study.study_runs import StudyRuns
 from sutura.study.training.learning import learn
@@ -76,9 +76,16 @@ def _conduct(
         def check_first_run(run: Run) -> None:
             check_outputs(plan, analyses, ledger.declarations(run))
 
+        job = Job(
+            source=plan.spec.source or "",
+            version=plan.model.version,
+            folder=plan.folder,
+            timeout=plan.spec.sampling.timeout,
+            workplace=folder.absolute() / WORKPLACE,
+        )
         with Runner(
             plan.model,
-            Job(plan.spec.model or "", plan.model.version, plan.folder, plan.spec.sampling.timeout),
+            job,
             ledger,
             executors,
             retry_failed=retry_failed,
@@ -179,7 +186,7 @@ def _analyse(products: Products, runs: StudyRuns, analyses: Sequence[Analysis]) 
 
 
 def _require_a_success(runs: StudyRuns) -> None:
-    if not runs.any_done:
+    if not runs.done("design", "validation"):
         first = runs.finished[runs.planned[0].key]
         raise RunFailed(
             f"every run failed. The first: {first.reason} (Failed runs are tried again only with "

@@ -136,6 +136,11 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         sd = np.sqrt(np.multiply.outer(first_rows[:, 0], self.variance_))
         return residuals, sd
 
+    def slope_between(self, x: Array, y: Array) -> float:
+        """Of one column on another, by generalised least squares with this process's kernel."""
+        whitened, _ = whitened_residuals(self._whitener(), np.hstack([x, y]))
+        return float(np.linalg.lstsq(whitened[:, :1], whitened[:, 1])[0][0])
+
     def training_inputs(self) -> Array:
         """The first row of each block of the X that was fitted."""
         return self.points_[:: self.block] * self.length_scales_ + self.centre_

@@ -28,6 +28,7 @@ from sutura.surrogates.pca import centre, leading_components
 from sutura.surrogates.slopes import extrapolated, with_neighbours
 from sutura.uncertainty import ErrorTerm
 
+_SETTINGS = ("kernel", "n_jobs", "standardise", "variance")
 _FITTED = ("mean_", "components_", "truncation_", "explained_variance_ratio_", "scores_")
 
 # The components from which cross-validation chooses: at most so many, up to this share of variance
@@ -177,29 +178,33 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         One kernel serves the whole space, so it cannot itself tell where the output is rough.
         """
-        residuals, sd = self._leave_one_out_scores()
+        residuals, sd = self.leave_one_out_scores()
         ratios = residuals**2 @ squared_norms / (sd**2 @ squared_norms)
-        runs = self.processes_[0].training_inputs()
+        runs = self.runs()
         span = spans_of(X)
         _, nearest = KDTree(runs / span).query(X / span, k=min(_NEIGHBOURS, len(runs)))
         return np.exp(np.log(ratios + _LEAST_INFLATION)[nearest].mean(axis=1))
+
+    def runs(self) -> Array:
+        """The features of the training runs."""
+        return self.processes_[0].training_inputs()
 
     def leave_one_out(self) -> tuple[Array, Array]:
         """Each training row as predicted from all the others, and its standard deviation.
 
         The components and the kernels stay as fitted to all rows.
         """
-        residuals, sd = self._leave_one_out_scores()
+        residuals, sd = self.leave_one_out_scores()
         return self._from_scores(self.scores_ - residuals), self._sd_from_scores(sd)
 
     def unexplained(self) -> Array:
         """For each column of y, the share of its variance that leave-one-out predictions miss."""
-        residuals, _ = self._leave_one_out_scores()
+        residuals, _ = self.leave_one_out_scores()
         missed = ((residuals @ self.components_) ** 2).mean(axis=0) + self.truncation_
         whole = ((self.scores_ @ self.components_) ** 2).mean(axis=0) + self.truncation_
         return np.divide(missed, whole, out=np.zeros_like(whole), where=whole > 0)
 
-    def _leave_one_out_scores(self) -> tuple[Array, Array]:
+    def leave_one_out_scores(self) -> tuple[Array, Array]:
         """The residual of each run's scores, and its standard deviation."""
         bands = [process.leave_one_out() for process in self.processes_]
         return _pairs_side_by_side(bands, len(self.scores_))
@@ -219,7 +224,8 @@ class PCAKriging(MultiOutputMixin, RegressorMixin, BaseEstimator):
             for name in gaussian_process.FITTED:
                 arrays[f"{band}/{name}"] = getattr(process, name)
         bands = [process.get_params() for process in self.processes_]
-        return EmulatorState({"settings": self.get_params(), "bands": bands}, arrays)
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        return EmulatorState({"settings": settings, "bands": bands}, arrays)
 
     @classmethod
     def from_state(cls, state: EmulatorState) -> Self:

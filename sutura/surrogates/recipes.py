@@ -1,18 +1,22 @@
 """Training a predictor by a recipe, and predicting runs that it has not seen."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from sutura.arrays import Array, Columns, root_mean_square
 from sutura.outputs import Domain, Output
 from sutura.surrogates.censoring import Bounds, sides_of, uncensored
+from sutura.surrogates.cokriging import CoKriging
 from sutura.surrogates.emulator import Emulator
 from sutura.surrogates.events import fit_link, is_binary
 from sutura.surrogates.features import Features
+from sutura.surrogates.kriging import PCAKriging
 from sutura.surrogates.normalisation import Normalisation, landmarks_of
 from sutura.surrogates.predictor import Predictor
 from sutura.surrogates.warping import Warp
@@ -87,6 +91,7 @@ class Trainer:
         align: Shift a curve's landmarks to the same places in every run, if it has any.
         slopes: If the runs have derivatives to learn from.
         gridded: The column of each continuous input that the runs take at only a few levels.
+        cheap: Runs of a cheaper level, to learn from too.
     """
 
     output: Output
@@ -97,6 +102,7 @@ class Trainer:
     align: bool = True
     slopes: Slopes | None = None
     gridded: Sequence[Array] = ()
+    cheap: Examples | None = None
 
     @cached_property
     def is_event(self) -> bool:
@@ -122,6 +128,8 @@ class Trainer:
         scaled = normalisation.apply(values.reshape(len(values), -1))
         Y = recipe.warp.apply(scaled)
 
+        if self.cheap:
+            predictor = replace(predictor, emulator=self._on_cheap_level(predictor, self.cheap))
         if self.slopes:
             dX, dY = self.slopes(recipe.features, scaled)
             dY *= recipe.warp.slope(scaled)[:, None, :]
@@ -133,6 +141,16 @@ class Trainer:
         if self.is_event:
             predictor = replace(predictor, link=fit_link(mean[:, 0], values))
         return Trial(recipe, predictor, normalisation, Y, mean, sd)
+
+    def _on_cheap_level(self, predictor: Predictor, cheap: Examples) -> Emulator:
+        """An untrained emulator, which has learnt the cheap runs as the predictor would."""
+        X, normalisation = predictor.encode(cheap.columns, self.domain)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            Y = predictor.warp.apply(normalisation.apply(cheap.values.reshape(len(X), -1)))
+        kriging = predictor.emulator
+        if not (isinstance(kriging, PCAKriging) and np.isfinite(Y).all()):
+            return kriging
+        return CoKriging(**kriging.get_params(), cheap=clone(kriging).fit(X, Y))
 
     def cross_validated(self, trial: Trial) -> Trial:
         """The same trial, with each run predicted by an emulator that was fitted afresh without it.
@@ -162,8 +180,12 @@ class Trainer:
         for fold in folds:
             others = np.setdiff1d(np.arange(len(X)), fold)
             targets = self._targets(trial.recipe, X, trial.Y, others)
-            emulator = self.new_emulator().fit(X[others], targets)
-            mean[fold], sd[fold] = emulator.posterior(X[fold], return_std=True)
+            trained = trial.predictor.emulator
+            if isinstance(trained, CoKriging):
+                mean[fold], sd[fold] = copy.copy(trained).fit(X[others], targets).unseen(X[fold])
+            else:
+                emulator = self.new_emulator().fit(X[others], targets)
+                mean[fold], sd[fold] = emulator.posterior(X[fold], return_std=True)
         return replace(trial, mean=mean, sd=sd)
 
     def _targets(self, recipe: Recipe, X: Array, Y: Array, runs: Any) -> Array:

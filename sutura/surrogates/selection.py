@@ -44,7 +44,7 @@ def best_trial(trainer: Trainer, offers: Sequence[Features]) -> Trial:
         for warp in curved_warps(trainer.scaled(best.recipe.features)):
             best = _better(trainer, best, trainer.train(replace(best.recipe, warp=warp)))
 
-    can_censor = is_number and not trainer.slopes and _can_censor(trainer)
+    can_censor = is_number and not (trainer.slopes or trainer.cheap) and _can_censor(trainer)
     if can_censor or _needs_refitting(trainer, entries=best.Y.shape[1]):
         best = trainer.cross_validated(best)
     if can_censor:

@@ -25,6 +25,7 @@ from sutura.io.declarations import (
     restore_parameter,
 )
 from sutura.io.files import pack_arrays, to_json, unpack_arrays, write_whole
+from sutura.surrogates.cokriging import CoKriging
 from sutura.surrogates.emulator import Emulator, EmulatorState
 from sutura.surrogates.events import Link
 from sutura.surrogates.features import Features
@@ -38,7 +39,7 @@ _DESCRIPTION = "surrogate.json"
 _ARRAYS = "surrogate.npz"
 FILES = (_DESCRIPTION, _ARRAYS)
 
-KINDS: dict[str, type[Emulator]] = {PCAKriging.kind: PCAKriging}
+KINDS: dict[str, type[Emulator]] = {each.kind: each for each in (PCAKriging, CoKriging)}
 """The emulators that can be loaded, by their `kind`."""
 
 _DEFAULT_KIND = PCAKriging.kind  # That of a predictor whose description names none

@@ -54,6 +54,14 @@ class Admissible:
             admitted &= probability.value >= self._confidence
         return admitted
 
+    def shortfall(self, choices: Columns) -> Array:
+        """How far each choice is from being admitted, as a probability. It is 0 for one that is."""
+        if not self.excludes_any:
+            return np.zeros(run_count(choices))
+        gaps = [LEAST_FINISHING * self._most_finishing - self._risk.finishing(choices)]
+        gaps += [self._confidence - each.value for each in self.probabilities(choices).values()]
+        return np.maximum(gaps, 0).sum(axis=0)
+
     def probabilities(self, choices: Columns) -> dict[str, Estimate]:
         """That each constraint holds, among the runs that finish, for each choice.
 

@@ -7,16 +7,18 @@ what the measurements did and did not fix.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sutura.arrays import Array
+from sutura.arrays import Array, Columns
 from sutura.errors import InputError, RunFailed
 from sutura.model import Model
 from sutura.parameters import Values
+from sutura.uq.columns import select_runs
+from sutura.uq.discrepancy import UNKNOWNS
 from sutura.uq.distributions import Continuous, Discrete, Distribution, choice
 from sutura.uq.identifiability import explains, limits_of_data
 from sutura.uq.inputs import Inputs, as_inputs
@@ -41,6 +43,11 @@ _LEAST_AUTOCORRELATION_TIMES = 50  # In a chain that has converged
 _MOST_R_HAT = 1.05
 _KEPT_DRAWS = 4000
 
+_STRONG_EVIDENCE = 3  # ln of a Bayes factor: 20 to 1
+_MOST_WITH_DISCREPANCY = 200  # Measured values. Each step factorises their covariance.
+_MOST_SIZE_SCORE = 1.6  # About half the size of the measurements
+_DRAWS_FOR_MISFIT = 200
+
 
 @dataclass(frozen=True)
 class Posterior:
@@ -55,6 +62,7 @@ class Posterior:
             it says that the model cannot explain them.
         statements: What the measurements can and cannot identify, in sentences.
         fits: Whether any inputs explain the measurements. If not, the samples mean nothing.
+        discrepancy: If the model's own error was allowed for, its median size in each output.
     """
 
     samples: dict[str, Array]
@@ -63,6 +71,7 @@ class Posterior:
     chi_square: float
     statements: list[str]
     fits: bool = True
+    discrepancy: dict[str, float] = field(default_factory=dict)
 
     def interval(self, name: str, probability: float = 0.95) -> tuple[float, float]:
         """The central credible interval of one input."""
@@ -88,6 +97,7 @@ def calibrate(
     known: Values | None = None,
     seed: int = 0,
     *,
+    discrepancy: bool | None = None,
     extrapolate: bool = False,
 ) -> Posterior:
     """Sample the posterior with emcee until the chains have converged.
@@ -96,6 +106,7 @@ def calibrate(
         inputs: The prior.
         known: The values that some inputs had when the measurements were made. They also inform
             the inputs that are correlated with them.
+        discrepancy: Allow for the model's own error. By default, only if the data ask for it.
         extrapolate: Allow inputs outside the ranges that a surrogate was trained on.
     """
     known = model.read(known or {})
@@ -113,15 +124,88 @@ def calibrate(
             require_in_range(model, inputs.replacing(held), measurement.output)
         require_explained(model, measurement.output)
 
+    outputs = [measurement.output for measurement in measurements]
+    if discrepancy:
+        return _with_discrepancy(likelihood, prior, outputs, seed)
+    plain, best = _without_discrepancy(likelihood, prior, seed)
+    if len(likelihood.values) > _MOST_WITH_DISCREPANCY:
+        return plain
+    evidence = likelihood.evidence_of_discrepancy(best)
+    patterned = [
+        name for name, each in zip(outputs, evidence, strict=True) if each > _STRONG_EVIDENCE
+    ]
+    if not patterned:
+        return plain
+
+    finding = (
+        f"The data ask for a discrepancy: the best fit misses {' and '.join(patterned)} in a "
+        "smooth pattern, which noise would not leave."
+    )
+    if discrepancy is None:
+        posterior = _with_discrepancy(likelihood, prior, outputs, seed)
+        if posterior.fits:
+            return replace(posterior, statements=[finding, *posterior.statements])
+        return plain
+    warning = f"{finding} With discrepancy = false, this posterior is likely too narrow, and wrong."
+    return replace(plain, statements=[warning, *plain.statements])
+
+
+def _without_discrepancy(
+    likelihood: Likelihood, prior: Inputs, seed: int
+) -> tuple[Posterior, Columns]:
+    """The posterior if the model is right, and the draw that fits best."""
+
     def log_likelihood(scores: Array) -> Array:
         return likelihood(prior.from_normal(scores))
 
     scores, diagnostics = sample_posterior(log_likelihood, len(prior), np.random.default_rng(seed))
     samples = dict(prior.from_normal(scores))
-    chi_square = float(likelihood.chi_square(samples).min())
+    chi_squares = likelihood.chi_square(samples)
+    chi_square = float(chi_squares.min())
     statements = limits_of_data(likelihood, prior, samples, chi_square)
     fits = explains(chi_square, len(likelihood.values))
-    return Posterior(samples, prior, diagnostics, chi_square, statements, fits)
+    best = select_runs(samples, chi_squares.argmin(keepdims=True))
+    return Posterior(samples, prior, diagnostics, chi_square, statements, fits), best
+
+
+def _with_discrepancy(
+    likelihood: Likelihood, prior: Inputs, outputs: Sequence[str], seed: int
+) -> Posterior:
+    """The walkers move in the inputs' scores, followed by those of the discrepancies."""
+    if len(likelihood.values) > _MOST_WITH_DISCREPANCY:
+        raise InputError(
+            f"with a discrepancy, the limit is {_MOST_WITH_DISCREPANCY} measured values."
+        )
+
+    def log_likelihood(scores: Array) -> Array:
+        return likelihood(prior.from_normal(scores[:, : len(prior)]), scores[:, len(prior) :])
+
+    size = len(prior) + UNKNOWNS * len(outputs)
+    scores, diagnostics = sample_posterior(log_likelihood, size, np.random.default_rng(seed))
+    samples = dict(prior.from_normal(scores[:, : len(prior)]))
+    own_scores = np.split(scores[:, len(prior) :], len(outputs), axis=1)
+    sizes = {
+        name: float(np.median(discrepancy.size(own)))
+        for name, discrepancy, own in zip(
+            outputs, likelihood.discrepancies, own_scores, strict=True
+        )
+    }
+    # An error as large as the measurements themselves explains anything, and so nothing.
+    is_credible = all(np.median(own[:, 0]) < _MOST_SIZE_SCORE for own in own_scores)
+    some = select_runs(samples, np.arange(_DRAWS_FOR_MISFIT))
+    chi_square = float(
+        np.median(likelihood.chi_square(some, scores[:_DRAWS_FOR_MISFIT, len(prior) :]))
+    )
+
+    listed = ", ".join(f"{size:.2g} in {name}" for name, size in sizes.items())
+    statements = [f"The posterior allows for the model's own error, of about {listed}."]
+    if not is_credible:
+        statements.append(
+            "That is too large for the model to explain them: do not trust this posterior."
+        )
+    statements += limits_of_data(likelihood, prior, samples, chi_square)
+    fits = is_credible and explains(chi_square, len(likelihood.values))
+    return Posterior(samples, prior, diagnostics, chi_square, statements, fits, sizes)
 
 
 # The batches are so small that threads only wait for each other, and for long on a busy machine.

@@ -36,7 +36,7 @@ class Inputs(Mapping[str, Distribution]):
 
     def __post_init__(self) -> None:
         require_known("input", (name for pair in self.correlations for name in pair), self)
-        if self and np.linalg.eigvalsh(self._correlation_matrix())[0] < _LEAST_EIGENVALUE:
+        if self and np.linalg.eigvalsh(self.correlation_matrix())[0] < _LEAST_EIGENVALUE:
             raise InputError("no inputs can be so correlated: the matrix is not positive definite.")
 
     def __getitem__(self, name: str) -> Distribution:
@@ -52,7 +52,7 @@ class Inputs(Mapping[str, Distribution]):
         """Map independent uniform coordinates, a column for each input, to the inputs' values."""
         if self.correlations:
             scores = ndtri(np.clip(points, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
-            points = ndtr(scores @ np.linalg.cholesky(self._correlation_matrix()).T)
+            points = ndtr(scores @ np.linalg.cholesky(self.correlation_matrix()).T)
         joint = self._joint_indices()
         columns = {}
         for index, (name, distribution) in enumerate(self.items()):
@@ -75,7 +75,7 @@ class Inputs(Mapping[str, Distribution]):
 
     def groups(self) -> dict[str, list[str]]:
         """The inputs, in the smallest groups that are independent of each other."""
-        dependent = self._correlation_matrix() != 0
+        dependent = self.correlation_matrix() != 0
         joint = self._joint_indices()
         dependent[np.ix_(joint, joint)] = True
         _, labels = connected_components(dependent)
@@ -100,7 +100,7 @@ class Inputs(Mapping[str, Distribution]):
         names = list(self)
         free = [names.index(name) for name in others]
         held = [names.index(name) for name in known if name in self]
-        matrix = self._correlation_matrix()
+        matrix = self.correlation_matrix()
         between = matrix[np.ix_(free, held)]
         if not between.any():
             return others
@@ -142,7 +142,8 @@ class Inputs(Mapping[str, Distribution]):
     def _joint_indices(self) -> list[int]:
         return [index for index, each in enumerate(self.values()) if _is_joint(each)]
 
-    def _correlation_matrix(self) -> Array:
+    def correlation_matrix(self) -> Array:
+        """Of the inputs' normal scores."""
         names = list(self)
         matrix = np.eye(len(names))
         for pair, correlation in self.correlations.items():

@@ -72,6 +72,20 @@ def reading_matrix(output: Output, domain: Domain, shape: tuple[int, ...], at: A
     return interpolation_weights(indices, size)
 
 
+def places_of(output: Output, domain: Domain, count: int, at: Any) -> Array | None:
+    """Where each of so many measured values lies, as rows. None if they lie nowhere."""
+    if output.kind == "field":
+        if at is None:
+            return None if output.on_cells else domain["points"]
+        return np.atleast_2d(finite_numbers(at))
+    if at is not None:
+        return finite_numbers(at).reshape(-1, 1)
+    if output.over in domain:
+        return domain[output.over].reshape(-1, 1)
+    # A function's array is most often a curve, whose entries are in order.
+    return np.arange(count).reshape(-1, 1) if output.kind == "vector" else None
+
+
 def _fractional_indices(abscissa: Array, at: Array, size: int) -> Array:
     if at.min() < abscissa[0] or at.max() > abscissa[-1]:
         raise InputError(f"`at` must lie between {abscissa[0]:g} and {abscissa[-1]:g}.")

@@ -10,6 +10,7 @@ from sutura.study.study_file import analyses_of, read_plan
 RUNS = {
     "ablation-planning": 64,
     "ablation-uncertainty": 2**4 + 2 * 4 + 1,
+    "calculix-strip": 40,
     "cheek-flap": 384,
     "flap-design": 512 + 48,
     "flap-orientation": 200 + 50,

@@ -142,6 +142,8 @@ def _palette(name: str) -> list[list[int]]:
 def _scripts(surrogate: Surrogate) -> list[str]:
     """The text of each script, in the order in which they must run."""
     kinds = sorted({predictor.emulator.kind for predictor in surrogate.predictors.values()})
+    if "cokriging" in kinds:  # It builds on the other.
+        kinds = list(dict.fromkeys(["kriging", *kinds]))
     names = ["surrogate", *kinds, "elements", "controls", "chart", "raster", "field"]
     names += ["picture", "explorer"]
     return [(files(__name__) / f"{name}.js").read_text("utf-8") for name in names]

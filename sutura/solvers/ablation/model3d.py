@@ -14,6 +14,7 @@ from sutura.errors import InputError
 from sutura.io.files import files_named_in, stamped
 from sutura.model import Result
 from sutura.parameters import Values
+from sutura.random_fields import UNEVEN, Uneven
 from sutura.solvers.ablation.advice import advice_on
 from sutura.solvers.ablation.anatomy import KINDS, Anatomy, anatomy_of
 from sutura.solvers.ablation.base import AblationModel
@@ -34,6 +35,7 @@ class Ablation3D(AblationModel):
     refinement_ratio = 1.5  # Twice as fine would take eight times the cells.
     parameters = ANATOMY | PLAN | TISSUE | GENERATOR | SIZES | NUMERICS
     outputs = OUTPUTS
+    uneven = Uneven(UNEVEN, quantities=("perfusion",), dimensions=3, reach=20)
     caveats = (
         *AblationModel.caveats,
         "Blood in the vessels stays at body temperature, and keeps flowing.",

@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
 from mpi4py import MPI
 
 from sutura.geometry.needles.ball import Ball
 from sutura.geometry.needles.ball_mesher import WITH_BOILING, WITHOUT_BOILING, mesh_ball
 from sutura.outputs import Solution
 from sutura.parameters import Values
+from sutura.random_fields import factors_at, scores_in
 from sutura.ranks import on_first_rank
 from sutura.solvers.ablation.anatomy import Anatomy
 from sutura.solvers.ablation.calibration import standard_deviations
 from sutura.solvers.ablation.clearance import clearance_of
+from sutura.solvers.ablation.composition import Composition
 from sutura.solvers.ablation.damage import death_level, lesion_level
 from sutura.solvers.ablation.domains import BallDomain
 from sutura.solvers.ablation.heating import Heating
@@ -55,7 +58,7 @@ class AblationSolver3D:
         self._partition = Space(self.mesh, comm).partition() if comm.size > 1 else None
 
     def __call__(self, values: Values) -> Solution:
-        composition = self.meshed_anatomy.composition(values)
+        composition = self._with_uneven_perfusion(self.meshed_anatomy.composition(values), values)
         record = Procedure(self.heating, values, composition, self.refinement).run()
 
         def zone_above(level: float) -> Lesion:
@@ -78,3 +81,11 @@ class AblationSolver3D:
         plan = BallDomain.of_plan(self.anatomy, self.ball, self.mesh, grid)
         domain = replace(plan, time=curve_times(values), partition=self._partition).arrays()
         return Solution(outputs, domain, standard_deviations(outputs, values), record.history)
+
+    def _with_uneven_perfusion(self, composition: Composition, values: Values) -> Composition:
+        if not scores_in(values):
+            return composition
+        from_centre = self.mesh.points[self.mesh.cells].mean(axis=1) - self.ball.centre
+        even = composition.properties.get("perfusion", values["perfusion"])
+        perfusion = even * np.asarray(factors_at(values, "perfusion", from_centre))
+        return replace(composition, properties={**composition.properties, "perfusion": perfusion})

@@ -5,7 +5,7 @@ J = ∂x/∂(u, w), the nodal forces f and the stiffness K of the cells in space
 Jᵀf and JᵀKJ + f · ∂J/∂(u, w).
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ import ufl
 from sutura.arrays import Array
 from sutura.geometry.scans.chart import square_roots
 from sutura.geometry.skin.mesh import Skin
+from sutura.random_fields import factors_at
 from sutura.solvers.fem.compiling import compile_form
 from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.space import Space
@@ -116,13 +117,15 @@ class CurvedSheet:
 
     # Setting up a run
 
-    def set_material(self, values: Mapping[str, Any]) -> None:
+    def set_material(self, values: dict[str, Any]) -> None:
         self._law.set_material(values)
         self._eta = SHAPE_KEEPING * self._law.least_stiffness()
         if values["thickness"] != self._thickness:
             self._thickness = values["thickness"]
             own = self._site.thickness_at(self._places, self._thickness)
-            self._weights = self._areas * own.reshape(self._areas.shape) / self._thickness
+            self._even_weights = self._areas * own.reshape(self._areas.shape) / self._thickness
+        factors = np.broadcast_to(factors_at(values, "thickness", self._places), len(self._places))
+        self._weights = self._even_weights * factors.reshape(self._areas.shape)
         self._state = None
 
     def cap_exponents(self, cap: float) -> None:

@@ -12,6 +12,7 @@ from sutura.errors import InputError
 from sutura.geometry.skin.edges import as_complex, as_pairs
 from sutura.geometry.skin.mesh import Skin
 from sutura.parameters import Values
+from sutura.random_fields import factors_at
 from sutura.solvers.flap.membrane import Membrane
 from sutura.solvers.flap.seam_loads import SeamLoads
 from sutura.solvers.flap.sheets import determinants, principal_values
@@ -89,6 +90,8 @@ class Measures:
             values = values | {
                 "thickness": site.thickness_at(self._stitch_places, values["thickness"])
             }
+        unevenness = factors_at(values, "thickness", self._stitch_places)
+        values = values | {"thickness": values["thickness"] * unevenness}
         forces = outputs.get("stitch_force", np.empty(0))
         return outputs | self._trouble_spots.tear(stress, forces, self._stitch_places, values)
 

@@ -25,6 +25,7 @@ from sutura.geometry.skin.sources import (
 from sutura.model import declare
 from sutura.outputs import Output
 from sutura.parameters import Values
+from sutura.random_fields import UNEVEN, Uneven
 from sutura.ranks import on_first_rank
 from sutura.solvers.flap import layout, own_material, siting, skins, surroundings
 from sutura.solvers.flap.declarations import (
@@ -72,6 +73,7 @@ class Flap(FlapPresentation):
     name = "flap"
     version = f"4+{digest_of_built_ins()}"
     outputs: Mapping[str, Output] = OUTPUTS
+    uneven = Uneven(UNEVEN, quantities=("thickness",), dimensions=2, reach=35)
     caveats = (
         "The skin is a sheet with no bending stiffness. A dog-ear has no height.",
         "Living skin's resting stress is known only within a wide range, and its tethering is "

@@ -7,7 +7,7 @@ instead. Its stress needs a search at each quadrature point, so its forms are gi
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import basix
@@ -18,6 +18,8 @@ from dolfinx import fem
 
 from sutura.arrays import Array
 from sutura.geometry.meshing import Triangles
+from sutura.parameters import Values
+from sutura.random_fields import factors_at
 from sutura.solvers.fem.compiling import compile_expression, compile_form
 from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.space import Space
@@ -59,12 +61,20 @@ class _FlatSheet:
         self.u = fem.Function(space.V)
         self._resting_stretch = fem.Constant(space.mesh, np.eye(2))
         self._tether_stiffness = space.by_cell()
+        self._thickness = space.by_cell()  # Over the usual one
         self.F = (ufl.Identity(2) + ufl.grad(self.u)) * self._resting_stretch
         self._in_tethers = self._tether_stiffness / 2 * ufl.inner(self.u, self.u)
 
     def set_tethering(self, stiffness: Array | float) -> None:
         """Set k in each cell: the stiffness of the tissue below, over the skin's thickness."""
         self.space.fill(self._tether_stiffness, stiffness)
+
+    def _set_thickness(self, values: Values) -> Array:
+        """Returns that of each of this rank's cells, over the usual one."""
+        whole = self.space.whole
+        centroids = whole.points[whole.cells[:, :3]].mean(axis=1)
+        self.space.fill(self._thickness, factors_at(values, "thickness", centroids))
+        return self._thickness.x.array
 
     def set_resting_stretch(self, stretch: Array) -> None:
         self._resting_stretch.value = stretch
@@ -97,7 +107,8 @@ class ResistingSheet(_FlatSheet):
         law = material(**self._constants)
 
         dx = ufl.dx(space.mesh, degree=QUADRATURE_DEGREE)
-        density = cap_exponentials(law.energy(F), self._exponent_cap) + self._in_tethers
+        in_skin = self._thickness * cap_exponentials(law.energy(F), self._exponent_cap)
+        density = in_skin + self._in_tethers
         force = ufl.derivative(density * dx, u)
         # The line search must never accept a step that turns a cell inside out.
         guarded_density = ufl.conditional(ufl.det(F) > 0, density, _INVERTED)
@@ -106,7 +117,8 @@ class ResistingSheet(_FlatSheet):
         self.stiffness_form = compile_form(ufl.derivative(force, u))
         self._states = compile_expression(ufl.as_tensor([F, cauchy_stress(law, F)]), POINTS)
 
-    def set_material(self, values: Mapping[str, Any]) -> None:
+    def set_material(self, values: Values) -> None:
+        self._set_thickness(values)
         for name, constant in self._constants.items():
             constant.value = values[name]
 
@@ -146,8 +158,8 @@ class WrinklingSheet(_FlatSheet):
         self._law = PointLaw(material)
         self._F_at_points = compile_expression(F, POINTS)
         self._local_cells = np.arange(len(space.cells), dtype=np.int32)
-        areas = Triangles(space.whole.points, space.whole.cells[space.cells]).areas
-        self._weights = np.repeat(areas, len(POINTS)) / len(POINTS)
+        self._areas = Triangles(space.whole.points, space.whole.cells[space.cells]).areas
+        self._weights = np.empty(0)
         self._shape_keeping = 0.0
         self._F = np.empty(0)
 
@@ -158,12 +170,17 @@ class WrinklingSheet(_FlatSheet):
         i, j, k, m = ufl.indices(4)
         dx = ufl.dx(space.mesh, degree=QUADRATURE_DEGREE)
         tether_force = ufl.derivative(self._in_tethers * dx, u)
-        stiffness = virtual_F[i, j] * self._tangent[i, j, k, m] * dF[k, m] * dx
+        stiffness = self._thickness * virtual_F[i, j] * self._tangent[i, j, k, m] * dF[k, m] * dx
         self._tether_energy_form = compile_form(self._in_tethers * dx)
-        self._force_form = compile_form(ufl.inner(self._stress, virtual_F) * dx + tether_force)
+        self._force_form = compile_form(
+            self._thickness * ufl.inner(self._stress, virtual_F) * dx + tether_force
+        )
         self.stiffness_form = compile_form(stiffness + ufl.derivative(tether_force, u))
 
-    def set_material(self, values: Mapping[str, Any]) -> None:
+    def set_material(self, values: Values) -> None:
+        self._weights = np.repeat(self._areas * self._set_thickness(values), len(POINTS)) / len(
+            POINTS
+        )
         self._law.set_material(values)
         self._shape_keeping = SHAPE_KEEPING * self._law.least_stiffness()
         self._F = np.empty(0)

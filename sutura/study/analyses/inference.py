@@ -45,6 +45,7 @@ class Inference(Analysis):
         measured: By output.
         known: Inputs whose values at the time of the measurements are known.
         inputs: Narrower priors for some inputs.
+        discrepancy: Allow for the model's own error. By default, only if the data ask for it.
     """
 
     name: ClassVar[str] = "inference"
@@ -56,6 +57,7 @@ class Inference(Analysis):
     measured: Annotated[dict[str, MeasuredOutput], Field(min_length=1)]
     known: dict[str, Any] = {}
     inputs: dict[str, Input] = {}
+    discrepancy: bool | None = None
 
     def check(self, plan: Plan) -> None:
         # Making each of these checks it.
@@ -76,7 +78,14 @@ class Inference(Analysis):
             known = surrogate.read(self.known)
             surrogate.admit(known)
             prior = narrowed(plan.inputs, self.inputs, plan)
-            posterior = calibrate(surrogate, prior, self._measurements(), known, plan.seed)
+            posterior = calibrate(
+                surrogate,
+                prior,
+                self._measurements(),
+                known,
+                plan.seed,
+                discrepancy=self.discrepancy,
+            )
         return InferenceFinding(posterior, plan.model)
 
     @classmethod
@@ -113,6 +122,7 @@ class InferenceFinding(Finding):
                 "posterior": marginals,
                 "diagnostics": posterior.diagnostics,
                 "chi_square": posterior.chi_square,
+                "discrepancy": posterior.discrepancy,
                 "statements": posterior.statements,
             }
         }

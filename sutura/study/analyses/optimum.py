@@ -12,6 +12,7 @@ surrogate learns that and the search is repeated. An optimum that is not confirm
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, ClassVar, Literal, get_args
 
@@ -70,6 +71,7 @@ class Optimise(NarrowableAnalysis):
         tolerance: A choice is nearly as good if it gives up at most this share of the gap between
             the best and the worst choice. Each variable moves alone, with the rest at their best.
         constraints: Comparisons of outputs, each of which must hold with the `confidence`.
+        pareto: Also find the front of all the costs, by the first measure: see `pareto.py`.
     """
 
     name: ClassVar[str] = "optimum"
@@ -84,6 +86,7 @@ class Optimise(NarrowableAnalysis):
     tolerance: Share = 0.05
     constraints: Annotated[list[str], BeforeValidator(as_list)] = []
     confidence: Annotated[float, Field(gt=0, le=MOST_CONFIDENCE)] = 0.95
+    pareto: bool = False
 
     def for_plan(self, plan: Plan) -> "Optimise":
         mentioned = re.findall(r"\w+", " ".join([*self.costs, *self.constraints]))
@@ -93,6 +96,8 @@ class Optimise(NarrowableAnalysis):
     def check(self, plan: Plan) -> None:
         super().check(plan)
         require_inputs(plan, self.variables)
+        if self.pareto and len(set(self.costs)) < 2:
+            raise InputError("pareto = true needs two costs or more.")
         self._constraints(plan.model.outputs)  # Reading them checks them.
 
     def _constraints(self, outputs: Mapping[str, Output]) -> list[Constraint]:
@@ -141,6 +146,7 @@ class Optimise(NarrowableAnalysis):
                 *optima[0].notes(),
             ],
             reasons_withheld=withheld,
+            search=Searched(self, surrogate, inputs, [each.optimum.at for each in optima]),
         )
 
     def _search_and_confirm(
@@ -156,7 +162,7 @@ class Optimise(NarrowableAnalysis):
                 for cost, search in searches.items()
                 for measure, optimum in search.optima.items()
             ]
-            optima = self._checked(evidence, wanted, "Checking the optima")
+            optima = self.checked(evidence, wanted, "Checking the optima")
             doubted = [checked for checked in optima if checked.objection]
             if not searches_left:
                 break
@@ -221,7 +227,7 @@ class Optimise(NarrowableAnalysis):
                     raise RunFailed(withheld[0]) from None
         return searches, withheld
 
-    def _checked(
+    def checked(
         self, evidence: Evidence, wanted: Sequence[tuple[str, str, Optimum]], title: str
     ) -> list[CheckedOptimum]:
         """Solve the checks of some costs' optima by some measures, in one batch for all workers."""
@@ -243,7 +249,7 @@ class Optimise(NarrowableAnalysis):
         cost = self.costs[0]
         measure = self.measures[0]
         wanted = [(cost, measure, own.optima[measure]) for own in search.ranking.values()]
-        return self._checked(evidence, wanted, "Checking each option")
+        return self.checked(evidence, wanted, "Checking each option")
 
     @classmethod
     def for_terminal(cls, summary: Summary) -> list[str | ReportTable]:
@@ -258,6 +264,16 @@ class Optimise(NarrowableAnalysis):
         table = ReportTable("", ["Cost", "Measure", "Best", "Value (95% interval)", "Solved"], rows)
         advice = "\n".join([summary.get("recommendation", ""), *summary.get("trade_offs", ())])
         return [table, advice, *_constraint_lines(summary)]
+
+
+@dataclass(frozen=True)
+class Searched:
+    """What the Pareto front is found from: the last surrogate, the inputs and each optimum."""
+
+    settings: Optimise
+    surrogate: Model
+    inputs: Inputs
+    optima: Sequence[Values]
 
 
 def _constraint_lines(summary: Summary) -> list[str]:

@@ -48,6 +48,7 @@ class OptimumFinding(Finding):
         trade_offs: The recommended choice, as each of those judges it.
         subject: What the curves are for, besides any choices that were optimised.
         ranking: If a variable is a choice, each option's optimum, from the best to the worst.
+        search: What later analyses need to search as this one did.
     """
 
     tail: float
@@ -64,6 +65,7 @@ class OptimumFinding(Finding):
     advice: str
     notes: Sequence[str]
     reasons_withheld: Sequence[str]
+    search: object
 
     def withheld(self) -> Sequence[str]:
         return self.reasons_withheld
@@ -84,7 +86,7 @@ class OptimumFinding(Finding):
         }
 
     def passes_on(self) -> list[object]:
-        values: list[object] = [self.recommendation, *map(Note, self.notes)]
+        values: list[object] = [self.recommendation, self.search, *map(Note, self.notes)]
         for checked in self.optima:
             if checked.measure == "expected":
                 size = abs(checked.optimum.predicted)

@@ -13,6 +13,7 @@ from sutura.errors import RunFailed
 from sutura.outputs import Domain, Output
 from sutura.plotting.results import abscissa, draw_output, is_map
 from sutura.plotting.style import legend, literal, name_axes, panels
+from sutura.random_fields import scores_in
 from sutura.report.charts import MOST_BARS, grouped_bars
 from sutura.report.document import Picture, ReportTable, Section
 from sutura.report.summary import flattened
@@ -66,7 +67,12 @@ class Sensitivity(OutputAnalysis, NarrowableAnalysis):
             try:
                 if self.needs_surrogate(plan):
                     indices[name] = sobol_indices(
-                        evidence.surrogate, inputs, name, self.groups, self.samples, plan.seed
+                        evidence.surrogate,
+                        inputs,
+                        name,
+                        with_fields_grouped(self.groups, plan),
+                        self.samples,
+                        plan.seed,
                     )
                 else:
                     indices[name] = transform_of(runs, evidence.outputs[name], QUANTILES).indices
@@ -132,6 +138,17 @@ class Sensitivity(OutputAnalysis, NarrowableAnalysis):
                     ]
                     rows.append([output, name, *cells])
         return [ReportTable("", ["Output", "Input", "First-order index", "Total index"], rows)]
+
+
+def with_fields_grouped(groups: Mapping[str, Names], plan: Plan) -> dict[str, Names]:
+    """The scores of a random field count as one input, unless the user has grouped them."""
+    grouped = {name for members in groups.values() for name in members}
+    of_fields = {
+        f"unevenness of {name}": [score for score in scores if score in plan.inputs]
+        for name, scores in scores_in(plan.model.fixed).items()
+        if not grouped & set(scores)
+    }
+    return {**groups, **{name: scores for name, scores in of_fields.items() if scores}}
 
 
 @dataclass(frozen=True)

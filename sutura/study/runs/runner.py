@@ -1,7 +1,9 @@
 """Getting a model's runs: from the ledger if they are there, and otherwise from the workers."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from sutura.catalogue import load_model
+from sutura.catalogue import ModelSource, load_model
 from sutura.errors import InputError, located
 from sutura.model import Model
 from sutura.study.runs.executors import Executors, coordinate
@@ -18,11 +20,11 @@ from sutura.study.runs.keys import Keys
 from sutura.study.runs.ledger import Ledger, Run
 from sutura.study.runs.progress import progress_of
 from sutura.study.runs.sweep import Sweep
-from sutura.study.runs.tasks import Job, Outcome, Task
+from sutura.study.runs.tasks import WORKPLACE, Job, Outcome, Task
 
 
 def make_runs(
-    source: str,
+    source: ModelSource,
     rows: Iterable[Mapping[str, Any]] | pd.DataFrame,
     folder: str | PathLike[str],
     *,
@@ -42,7 +44,7 @@ def make_runs(
         rows: The parameters of each run, as dicts or a DataFrame. All are checked first.
         timeout: The seconds that one run may take.
     """
-    if not isinstance(source, str):
+    if not isinstance(source, str | dict):
         raise InputError('workers load the model by its name, so give "NAME" or "file.py:name".')
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError("timeout must be a number of seconds, above 0.")
@@ -62,7 +64,7 @@ def make_runs(
 
         Path(folder).mkdir(parents=True, exist_ok=True)
         ledger = Ledger(Path(folder), create=True)
-        job = Job(source, model.version, home, timeout)
+        job = Job(source, model.version, home, timeout, Path(folder).absolute() / WORKPLACE)
         with Runner(
             model, job, ledger, executors, retry_failed=retry_failed, progress=progress
         ) as runner:
@@ -96,7 +98,8 @@ class Runner:
         inspect: Callable[[Run], None] | None = None,
     ) -> None:
         self.ledger = ledger
-        self._model = model
+        self._model = copy.copy(model)
+        self._model.workplace = job.workplace
         self._job = job
         self._executors = executors
         self._progress = progress
@@ -134,8 +137,18 @@ class Runner:
 
     def record(self, tasks: Mapping[str, Task], outcomes: Mapping[str, Outcome]) -> None:
         """Commit some of the tasks' outcomes, whether they were made here or elsewhere."""
-        self.ledger.record((key, tasks[key].values, outcome) for key, outcome in outcomes.items())
+        self.ledger.record(
+            (key, tasks[key].values, self._with_leftovers(outcome, tasks[key]))
+            for key, outcome in outcomes.items()
+        )
         self._finished.update(outcomes)
+
+    def _with_leftovers(self, outcome: Outcome, task: Task) -> Outcome:
+        """A failure says where its files are, even if its worker was killed."""
+        folder = self._model.leftovers(task.values) if outcome.failed else None
+        if not (folder and folder.exists()):
+            return outcome
+        return replace(outcome, reason=f"{outcome.reason} (See {WORKPLACE}/{folder.name}.)")
 
     def _grouped_by_mesh(self, tasks: Mapping[str, Task]) -> dict[str, Task]:
         """The same tasks, with those that share a mesh together, so that workers seldom remesh."""

@@ -16,6 +16,7 @@ from multiprocessing import Pipe
 from typing import Any
 
 from sutura.errors import RunFailed
+from sutura.study.runs.processes import kill_descendants
 from sutura.study.runs.tasks import IDLE_STATUS, Job, Outcome, Task
 
 _THREAD_VARIABLES = (
@@ -79,6 +80,7 @@ class Worker:
         # When a study is interrupted, the thread that waits on this worker stops it too.
         with self._stopping:
             if self.process.returncode is None:
+                kill_descendants(self.process.pid)
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sutura.catalogue import ModelSource
 from sutura.errors import InputError
 from sutura.io.declarations import describe_output
 from sutura.io.files import pack_arrays, to_json
@@ -17,6 +18,7 @@ from sutura.parameters import Values
 
 IDLE_STATUS = 75  # The exit status of a worker that left because it had nothing to do
 DIGEST_LENGTH = 32  # Hexadecimal digits of a hash that serve as a name
+WORKPLACE = "program-runs"  # In a study's folder
 _MOST_MEGABYTES = 900  # SQLite holds at most 1,000 in a row.
 
 
@@ -25,17 +27,19 @@ class Job:
     """What a worker needs to know to load the model.
 
     Attributes:
-        source: An installed model's name, or "file.py:name".
+        source: An installed model's name, "file.py:name", or the section for an outside one.
         version: The model's version when the runs were planned.
         folder: What the names of files are relative to.
         timeout: The seconds that one run may take.
+        workplace: A folder for any files that runs need to write.
         token: Different for each job, so that no worker outlives an edit of the model.
     """
 
-    source: str
+    source: ModelSource
     version: str
     folder: Path
     timeout: float | None = None
+    workplace: Path | None = None
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 

@@ -16,6 +16,7 @@ from sutura.catalogue import load_model
 from sutura.errors import InputError, RunFailed, explain
 from sutura.model import Model
 from sutura.study.runs.imports import ImportWatcher
+from sutura.study.runs.processes import kill_descendants
 from sutura.study.runs.tasks import IDLE_STATUS, Job, Outcome, Task, derivatives_of, outcome_of
 
 _IDLE_SECONDS = 120
@@ -45,7 +46,8 @@ def _load(job: Job) -> Model:
     os.chdir(job.folder)  # Paths among the parameters are relative to it.
     model = load_model(job.source, job.folder)
     if model.version != job.version:
-        raise InputError(f"{job.source} changed while the study ran. Repeat the command.")
+        raise InputError(f"{model.name} changed while the study ran. Repeat the command.")
+    model.workplace = job.workplace
     model.prepare()
     return model
 
@@ -67,6 +69,7 @@ def attempt(model: Model, task: Task) -> Outcome:
 def _die_with_parent(lifeline: int) -> None:
     """The pipe closes however the parent ends. Take along anything that the model has started."""
     os.read(lifeline, 1)
+    kill_descendants(os.getpid())
     os.killpg(0, signal.SIGKILL)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from sutura.arrays import rows_of
+from sutura.arrays import Array, rows_of
 from sutura.errors import InputError, require_known
 from sutura.model import Model
 from sutura.parameters import Values
@@ -11,6 +11,7 @@ from sutura.study.spec.schema import Sampling
 from sutura.uq import designs
 from sutura.uq.distributions import Continuous, Discrete
 from sutura.uq.inputs import Inputs
+from sutura.uq.screening import trajectories
 from sutura.uq.unscented import sigma_points, sigma_rule
 
 _METHODS_OF_KEY = {
@@ -18,10 +19,14 @@ _METHODS_OF_KEY = {
     "levels": ("grid",),
     "table": ("table",),
     "degree": ("unscented",),
+    "trajectories": ("morris",),
+    "cheap": ("lhs", "sobol", "grid", "table"),
 }
-# One seed gives two independent streams, so that validation stays the same when the design grows.
+# One seed gives independent streams, so that validation stays the same when the design grows.
 _DESIGN_STREAM = 0
 _VALIDATION_STREAM = 1
+_CHEAP_STREAM = 2
+_USUAL_TRAJECTORIES = 10
 
 
 def check_sampling(sampling: Sampling) -> None:
@@ -33,6 +38,8 @@ def check_sampling(sampling: Sampling) -> None:
         raise InputError('method "table" needs table = "FILE".')
     if (sampling.target_error is None) != (sampling.budget is None):
         raise InputError("target_error and budget go together.")
+    if sampling.cheap and sampling.derivatives:
+        raise InputError("derivatives and a cheap level do not go together.")
     if sampling.budget and sampling.runs and sampling.budget < sampling.runs:
         raise InputError("budget counts the first runs too, so cannot be less than runs.")
 
@@ -49,6 +56,9 @@ def draw_design(sampling: Sampling, model: Model, declared: Inputs) -> list[Valu
     if sampling.method == "grid":
         return rows_of(designs.grid(inputs, _grid_levels(sampling, inputs)))
 
+    if sampling.method == "morris":
+        return rows_of(inputs.from_unit(morris_points(sampling, inputs)))
+
     count = _first_runs(sampling, len(inputs))
     refuse_many(count + sampling.validation)
     fill_cube = designs.sobol if sampling.method == "sobol" else designs.latin_hypercube
@@ -62,6 +72,19 @@ def draw_validation(sampling: Sampling, inputs: Inputs) -> list[Values]:
         return []
     unit = designs.sobol(len(inputs), sampling.validation, [sampling.seed, _VALIDATION_STREAM])
     return rows_of(inputs.from_unit(unit))
+
+
+def draw_cheap(sampling: Sampling, inputs: Inputs, count: int) -> list[Values]:
+    """The inputs of the cheap runs that have no twin in the design."""
+    unit = designs.sobol(len(inputs), count, [sampling.seed, _CHEAP_STREAM])
+    return rows_of(inputs.from_unit(unit))
+
+
+def morris_points(sampling: Sampling, inputs: Inputs) -> Array:
+    """The design of the method "morris", in the unit cube."""
+    count = sampling.trajectories or _USUAL_TRAJECTORIES
+    refuse_many(count * (len(inputs) + 1))
+    return trajectories(inputs, count, sampling.seed)
 
 
 def refuse_many(runs: int) -> None:

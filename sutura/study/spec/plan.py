@@ -15,9 +15,10 @@ from sutura.study.runs.tasks import Outcome, Task
 from sutura.study.spec.schema import StudySpec
 from sutura.uq.inputs import Inputs
 
-Role = Literal["design", "learning", "validation", "check"]
-"""Design and learning runs train the surrogate, and validation runs test it. A check run tests a
-finding, such as an optimum, and is no part of the study's table."""
+Role = Literal["design", "learning", "validation", "cheap", "check"]
+"""Design and learning runs train the surrogate, and validation runs test it. Cheap runs, of
+another level, help to train it. A check run tests a finding, such as an optimum, and is no part
+of the study's table."""
 
 TRAINING_ROLES: tuple[Role, ...] = ("design", "learning")
 
@@ -53,7 +54,7 @@ class Plan:
         declared: The inputs as the file gives them.
         inputs: The same, with their tails cut at the model's bounds.
         reads: The files that the study reads.
-        runs: The design, then the validation runs.
+        runs: The design, then the validation runs, and then any cheap ones.
         imported: The outcomes of runs that were made elsewhere, by key.
         notes: What a reader must know of how the file was understood.
     """

@@ -8,6 +8,7 @@ from sutura.errors import InputError, located
 from sutura.io.files import files_named_in
 from sutura.model import Model
 from sutura.parameters import Values
+from sutura.random_fields import scores_in
 from sutura.study.runs.tasks import Task
 from sutura.study.spec import design, tables
 from sutura.study.spec.data import External, import_runs
@@ -27,9 +28,9 @@ def make_plan(name: str, spec: StudySpec, folder: Path, design_only: bool = Fals
     with located(name):
         with located("[sampling]"):
             design.check_sampling(spec.sampling)
-        if spec.data and (spec.model or spec.parameters):
+        if spec.data and (spec.source or spec.parameters):
             raise InputError("[data] takes the place of model and [parameters].")
-        if design_only and not spec.model:
+        if design_only and not spec.source:
             parameters = [implied_parameter(*named) for named in spec.inputs.items()]
             return _plan_to_solve(name, spec, folder, External(name, parameters))
         if spec.data:
@@ -45,7 +46,8 @@ def _plan_to_solve(name: str, spec: StudySpec, folder: Path, model: Model) -> Pl
     sampling = spec.sampling
     own = _own_uncertainty(spec, model)
     is_drawn = sampling.method not in ("grid", "table")
-    inputs = in_model_units(spec.inputs | own if is_drawn else spec.inputs, model)
+    entries = spec.inputs | own | _scores_of_fields(spec, model) if is_drawn else spec.inputs
+    inputs = in_model_units(entries, model)
 
     table = None
     if sampling.table:
@@ -68,8 +70,39 @@ def _plan_to_solve(name: str, spec: StudySpec, folder: Path, model: Model) -> Pl
         raise InputError(f"no run can be made. In the first, {runs[0].obstacle}")
     for row in design.draw_validation(sampling, plan.inputs):
         runs.append(plan.run_at(row, "validation"))
+    with located("[sampling.cheap]"):
+        runs += _cheap_runs(plan, rows)
     notes = [_note_on_own(list(own), are_varied=own.keys() <= set(inputs))] if own else []
     return replace(plan, runs=runs, notes=[*notes, *(table.notes if table else ())])
+
+
+def _scores_of_fields(spec: StudySpec, model: Model) -> dict[str, Input]:
+    """Those of any random field, but for the ones that the study fixes or varies itself."""
+    scores = [score for names in scores_in(model.fixed).values() for score in names]
+    if scores and spec.sampling.method == "grid":
+        raise InputError("[sampling]: a random field has too many inputs for a grid.")
+    standard = Input.of({"normal": {"mean": 0, "sd": 1}})
+    return {name: standard for name in scores if name not in (*spec.parameters, *spec.inputs)}
+
+
+def _cheap_runs(plan: Plan, rows: list[Values]) -> list[PlannedRun]:
+    """A cheap twin of each of the design's runs, which shows the difference exactly, and more."""
+    sampling = plan.spec.sampling
+    if sampling.cheap is None:
+        return []
+    level = sampling.cheap.parameters
+    for name in level:
+        if name in plan.inputs:
+            raise InputError(f"{name} is varied in [inputs], so it cannot also choose the level.")
+    if sampling.cheap.runs <= len(rows):
+        raise InputError(f"it needs more runs than the design's {len(rows)}.")
+    rows = [*rows, *design.draw_cheap(sampling, plan.inputs, sampling.cheap.runs - len(rows))]
+    runs = [plan.run_at(row | level, "cheap") for row in rows]
+    if runs[0].key == plan.run_at(rows[0], "cheap").key:
+        raise InputError("its parameters are those of the design, so its runs are no cheaper.")
+    taken = {name: [value] for name, value in runs[0].values.items()} | tables.by_name(rows)
+    plan.model.refuse_idle(level, taken)
+    return runs
 
 
 def _own_uncertainty(spec: StudySpec, model: Model) -> dict[str, Input]:

@@ -3,18 +3,19 @@
 Each analysis declares a further section, in its own file in `sutura/study/analyses/`.
 """
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sutura.catalogue import load_model
+from sutura.catalogue import ModelSource, load_model
 from sutura.errors import InputError, located
 from sutura.io.toml import Schema
 from sutura.model import Model
 from sutura.study.spec.field_types import MAX_RUNS, MAX_TRAINING_ROWS, Count, Names, Share, one_of
 
-Method = Literal["lhs", "sobol", "grid", "unscented", "table"]
+Method = Literal["lhs", "sobol", "grid", "unscented", "table", "morris"]
 Kernel = Literal["matern52", "matern32", "rbf"]
 Ends = Annotated[list[Any], Field(min_length=2, max_length=2)]
 VarianceKept = Annotated[float, Field(gt=0, le=1)]
@@ -52,6 +53,13 @@ class InputMatrix(Schema):
     matrix: list[list[float]]
 
 
+class Cheap(Schema):
+    """`[sampling.cheap]`: runs of a cheaper level, which these `parameters` choose."""
+
+    parameters: Annotated[dict[str, Any], Field(min_length=1)]
+    runs: Annotated[int, Field(ge=4, le=MAX_TRAINING_ROWS)]
+
+
 class Sampling(Schema):
     """`[sampling]`: the design, and how it grows."""
 
@@ -63,6 +71,8 @@ class Sampling(Schema):
     levels: Count | dict[str, Count] | None = None
     table: str | None = None
     degree: Literal[3, 5] | None = None
+    trajectories: Count | None = None
+    cheap: Cheap | None = None
     derivatives: bool = False
     target_error: Share | None = None
     budget: Annotated[int, Field(ge=1, le=MAX_TRAINING_ROWS)] | None = None
@@ -97,6 +107,8 @@ class StudySpec(Schema):
     """A study file, but for its analyses. `StudyFile` adds those."""
 
     model: str | None = None
+    program: dict[str, Any] | None = None
+    umbridge: dict[str, Any] | None = None
     title: str | None = None
     parameters: dict[str, Any] = {}
     inputs: dict[str, Input] = {}
@@ -114,11 +126,21 @@ class StudySpec(Schema):
     def has_section(self, name: str) -> bool:
         return getattr(self, name, None) is not None
 
-    def load_model(self, folder: Path) -> Model:
-        """The model, with the file's parameters fixed."""
-        if self.model is None:
+    @property
+    def source(self) -> ModelSource | None:
+        """Its model, whichever of the three ways names it."""
+        given = self.model_dump(include={"model", "program", "umbridge"}, exclude_none=True)
+        if len(given) > 1:
+            raise InputError("give only one of model, [program] and [umbridge].")
+        return self.model or given or None
+
+    def load_model(self, folder: Path, further: Collection[str] = ()) -> Model:
+        """The model, with the file's parameters fixed. `further` ones will be given later."""
+        if self.source is None:
             raise InputError('name a model, as in model = "NAME", or give runs in [data].')
-        model = load_model(self.model, folder)
+        model = load_model(self.source, folder)
+        if not self.sampling.table:  # Its columns are not yet known.
+            model.require_names([*self.parameters, *self.inputs, *further])
         with located("[parameters]"):
             model.fix(self.parameters)
         return model

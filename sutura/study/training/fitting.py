@@ -18,9 +18,10 @@ from sutura.study.study_runs import StudyRuns
 from sutura.study.training.stacking import Incomparable, stack
 from sutura.surrogates.censoring import UNBOUNDED, bounds_of
 from sutura.surrogates.emulator import Emulator
-from sutura.surrogates.events import FINISHES, Link
+from sutura.surrogates.events import FINISHES, Link, is_binary
 from sutura.surrogates.features import Features, offers_for
 from sutura.surrogates.kriging import PCAKriging
+from sutura.surrogates.morphing import POINTS
 from sutura.surrogates.predictor import Predictor
 from sutura.surrogates.recipes import Examples, Trainer, Trial
 from sutura.surrogates.selection import best_trial
@@ -75,12 +76,14 @@ class Fitter:
         held_out: The runs to test on.
         domain: The first training run's. The other runs' curves and fields are put on it.
         choices: For each categorical input, its values.
+        notes: On what the fits so far could not use.
     """
 
     def __init__(self, runs: StudyRuns, further: Sequence[Run] = ()) -> None:
         self._runs = runs
         self._plan = runs.plan
         self.further = further
+        self.notes: list[str] = []
         tried = {run.key: run for run in (*runs.with_role("design", "learning"), *further)}
         self._tried = list(tried.values())
         self.training = [run for run in self._tried if run.done]
@@ -93,12 +96,15 @@ class Fitter:
             if is_categorical(distribution)
         }
 
-    def fit(self, output: Output, variance: float | None, align: bool = True) -> Fit:
+    def fit(
+        self, output: Output, variance: float | None, align: bool = True, with_cheap: bool = True
+    ) -> Fit:
         """Train a predictor, and validate it.
 
         Args:
             variance: The share of variance to keep. By default, the emulator chooses.
             align: Shift a curve's landmarks to the same places in every run, if it has any.
+            with_cheap: Learn from any runs of a cheaper level too.
         """
         training, held_out = self._runs_for(output)
         values = stack(self._runs.ledger, [*training, *held_out], output, self.domain)
@@ -114,6 +120,7 @@ class Fitter:
             align=align,
             gridded=self._gridded(examples.columns),
             slopes=partial(self._slopes, training, output) if has_derivatives else None,
+            cheap=self._cheap_examples(output, values) if with_cheap else None,
         )
         with located(output.name):
             trial = best_trial(trainer, self._offers_for(output, runs.columns))
@@ -137,6 +144,27 @@ class Fitter:
             validation=validation,
             truncation=self._truncation(predictor, tested[:_TRUNCATION_RUNS]),
         )
+
+    def _cheap_examples(self, output: Output, costly: Array) -> Examples | None:
+        """None if there are too few, or the output does not mean the same at both levels."""
+        runs = [
+            run for run in self._runs.done("cheap") if not output.given or run.scalars[output.given]
+        ]
+        if (
+            len(runs) <= len(self.training)
+            or output.event
+            or is_binary(costly)
+            or output.name == POINTS
+        ):
+            return None
+        try:
+            values = stack(self._runs.ledger, runs, output, self.domain, any_mesh=True)
+            if values.shape[1:] != costly.shape[1:]:
+                raise Incomparable(f"{output.name} has another length at the cheap level.")
+        except Incomparable as error:
+            self.notes.append(f"The cheap runs are left out of one output: {error}")
+            return None
+        return Examples(self._parameters_of(runs), values)
 
     def fit_finishing(self) -> Predictor | None:
         """A predictor of whether a run succeeds. None if every run has."""

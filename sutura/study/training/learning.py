@@ -71,7 +71,7 @@ def _next_batch(
     runs: StudyRuns, trained: Trained, outputs: list[str], count: int, seed: int
 ) -> list[Values]:
     """The inputs that would improve these outputs most, away from any runs that failed."""
-    finished = list(runs.finished.values())
+    finished = runs.with_role("design", "learning", "validation")
     failed = np.array([not run.done for run in finished])
     tried = (runs.inputs_of(finished), failed) if failed.any() else None
     return rows_of(most_useful(trained.surrogate, runs.plan.inputs, outputs, count, seed, tried))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from sutura.arrays import Array
 from sutura.errors import InputError
@@ -19,14 +20,22 @@ class Incomparable(InputError):
 
 
 def stack(
-    ledger: Ledger, runs: Sequence[Run], output: Output, domain: Domain | None = None
+    ledger: Ledger,
+    runs: Sequence[Run],
+    output: Output,
+    domain: Domain | None = None,
+    any_mesh: bool = False,
 ) -> Array:
-    """Curves and fields are put on one domain, which by default is the first run's."""
+    """Curves and fields are put on one domain, which by default is the first run's.
+
+    Args:
+        any_mesh: Take a field from another mesh of the same body too, roughly.
+    """
     name = output.name
     if output.kind == "scalar" and all(name in run.scalars for run in runs):
         return np.array([run.scalars[name] for run in runs])
 
-    common = _CommonDomain(domain or ledger.domain(runs[0]))
+    common = _CommonDomain(domain or ledger.domain(runs[0]), any_mesh)
     stacked = None  # Filled row by row, since a list of large fields would double the memory.
     for index, (run, values) in enumerate(zip(runs, ledger.outputs(runs, name), strict=True)):
         if name == POINTS:
@@ -61,13 +70,16 @@ def _differences(run: Run, first: Run) -> str:
 class _CommonDomain:
     """The mesh, grid and abscissae on which runs are compared."""
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: Domain, any_mesh: bool) -> None:
         self._domain = domain
+        self._any_mesh = any_mesh
 
     def transfer(self, output: Output, value: Array, own: Domain) -> Array:
         """An output that was computed on a run's `own` domain, on this one."""
         if not value.size:
             raise Incomparable(f"{output.name} is empty.")
+        if output.kind == "field" and self._is_other_mesh(own) and not output.on_cells:
+            return self._from_nearest_nodes(value, own["points"])
         if output.kind == "field" and self._needs_morphing(output.name, own):
             value = self._morph(own, value)
         if output.on_cells and not self._shares("cells", own):
@@ -87,6 +99,19 @@ class _CommonDomain:
     @cached_property
     def _morph(self) -> Morph:
         return Morph(self._domain)
+
+    def _is_other_mesh(self, own: Domain) -> bool:
+        return self._any_mesh and not (
+            self._shares("points", own) or same_family(own, self._domain)
+        )
+
+    def _from_nearest_nodes(self, field: Array, points: Array) -> Array:
+        """By inverse distance. The error is the same in every run, so a surrogate learns it."""
+        count = min(points.shape[1] + 1, len(points))
+        distances, nearest = KDTree(points).query(self._domain["points"], range(1, count + 1))
+        weights = 1 / (distances + _SAME_END * np.ptp(points))
+        weights /= weights.sum(axis=1, keepdims=True)
+        return np.einsum("ik,ik...->i...", weights, field[nearest])
 
     def _shares(self, array: str, own: Domain) -> bool:
         return np.array_equal(own[array], self._domain[array])

@@ -53,7 +53,9 @@ def train(runs: StudyRuns, wanted: WantedOutputs) -> Trained:
         raise InputError(f"no output can have a surrogate. {notes[0]}")
 
     surrogate = _surrogate_of(runs, fitter, fits)
-    return Trained(surrogate, fits, fitter, [*notes, *suppositions(surrogate.outputs)])
+    return Trained(
+        surrogate, fits, fitter, [*notes, *fitter.notes, *suppositions(surrogate.outputs)]
+    )
 
 
 def retrained(
