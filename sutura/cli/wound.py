@@ -80,7 +80,8 @@ def fill(
         width, depth = findings.quality.smallest_wound
         print(
             f"No wound was found. On this scan, one under about {width:.0f} mm across or "
-            f"{depth:.0f} mm deep could be missed. If there is one, point to it with --at X,Y,Z."
+            f"{depth:.0f} mm deep could be missed, as could a broad, smooth dish or a lost tip. "
+            "If there is one, point to it with --at X,Y,Z."
         )
     for hollow in summary["unsure"]:
         _warn_of_hollow(hollow, findings.scan.unit)
@@ -225,6 +226,12 @@ def _print_wounds(wounds: list[dict[str, Any]], folder: Path) -> None:
         volume = [f"{wound['volume']:,.0f}", f"{low:,.0f} to {high:,.0f}"]
         rows.append([str(number), *volume, *(f"{wound[name]:,.1f}" for name in _MEASURE_UNITS)])
     print_table(header, rows)
+    for number, wound in enumerate(wounds, start=1):
+        if wound["unscanned_area"]:
+            print(
+                f"The scan has a hole of {wound['unscanned_area']:,.0f} mm² in wound {number}. "
+                "Its bed is guessed there, and may be deeper."
+            )
     print(
         f"\nCheck {folder / PICTURE_FILE} before printing {folder / FILLER_FILE}, which is at "
         f"least {wounds[0]['least_thickness']:.2g} mm thick."

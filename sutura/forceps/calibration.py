@@ -129,7 +129,7 @@ class Calibration:
         terms = np.zeros(len(self.coefficients))
         terms[: self._response.power_count] = np.tile(mixture, self.degree)
         covariance = np.einsum("s,sgth,t->gh", terms, self.covariance, terms)
-        error = np.sqrt(np.trace(whiten @ covariance @ whiten.T))
+        error = np.sqrt(max(np.trace(whiten @ covariance @ whiten.T), 0))
 
         if signal > max(_LEAST_SIGNAL * error, _LEAST_RELATIVE_SIGNAL * signals[0]):
             return []

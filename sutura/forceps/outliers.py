@@ -17,10 +17,12 @@ _FALSE_ALARMS = 1e-3  # The share of tables with normal noise in which one is fo
 _MOST_SHARE = 0.2  # Of the loads. More are a pattern, and no accident.
 _MOST_OUTLIERS = 20
 _HARMLESS = 2e-3  # Of a gauge's range. In very exact data, a smaller error may be the last digit.
+_HARMLESS_COUNTS = 1.5
+_DIGITS = 10
 
 
 def without_outliers(loads: Loads, degree: int, intercept: bool) -> tuple[Loads, list[str]]:
-    """The other loads, and a sentence on each that is left out."""
+    """The other loads, and a sentence on each that is left out, or on why none is."""
     loads.check_design(degree, intercept)
     kept = np.arange(len(loads.applied))
     suspects = []
@@ -38,8 +40,29 @@ def without_outliers(loads: Loads, degree: int, intercept: bool) -> tuple[Loads,
             count = len(suspects)
 
     outliers = sorted(suspects[:count])
-    others = loads.rows(np.setdiff1d(np.arange(len(loads.applied)), [row for row, _ in outliers]))
+    rows = [row for row, _ in outliers]
+    others = loads.rows(np.setdiff1d(np.arange(len(loads.applied)), rows))
+    if _are_the_end_of_the_range(loads.applied[rows], others.applied):
+        gauge = loads.gauges[outliers[0][1]]
+        return loads, [
+            f"Under the largest loads, {gauge} bends away from the rest, and so widens every "
+            "interval. If it is curved, raise the degree. If it saturates, remove those loads, and "
+            "trust no reading that high."
+        ]
     return others, [_sentence(loads, row, gauge) for row, gauge in outliers]
+
+
+def _are_the_end_of_the_range(suspects: Array, others: Array) -> bool:
+    """Several odd loads that are all larger than the rest are the gauge's doing, and no slip."""
+    is_beyond = (suspects > others.max(axis=0)) | (suspects < others.min(axis=0))
+    return len(suspects) > 1 and bool(is_beyond.any(axis=1).all())
+
+
+def _counts(readings: Array) -> Array:
+    """For each gauge, the step of which all its readings are multiples, as a converter's are."""
+    unit = 10 ** (np.ceil(np.log10(np.abs(readings).max(axis=0))) - _DIGITS)
+    whole = np.rint(readings / unit).astype(np.int64)
+    return unit * np.gcd.reduce(whole - whole[0], axis=0)
 
 
 def _chances(fit: Regression) -> Array:
@@ -52,6 +75,7 @@ def _chances(fit: Regression) -> Array:
     t = np.where(fit.pools.any(axis=0)[:, None], without_it, ratios)
     errors = np.abs(fit.residuals) / np.sqrt(1 - fit.leverages)
     matters = errors > _HARMLESS * np.ptp(loads.readings, axis=0)
+    matters &= errors > _HARMLESS_COUNTS * _counts(loads.readings)
     return np.where(matters, 2 * stats.t.sf(t, freedom - 1), 1.0)
 
 

@@ -14,11 +14,12 @@ _DISAGREEMENT_SHARE = 0.5
 _HALF_WIDTH = 2.7  # Standard deviations. The errors have heavier tails than a normal variable.
 
 
-def volume_interval(hollow: Hollow) -> tuple[float, float]:
-    """With 95% confidence, in mm³."""
+def volume_interval(hollow: Hollow, unscanned_area: float) -> tuple[float, float]:
+    """With 95% confidence, in mm³. A hole in the scan of its bed may hide a hemisphere."""
     lid_error = np.hypot(_error_in_trial(hollow), _DISAGREEMENT_SHARE * _disagreement(hollow))
     half_width = _HALF_WIDTH * np.hypot(lid_error * hollow.area, _rim_sd(hollow))
-    return max(hollow.volume - half_width, 0.0), hollow.volume + half_width
+    hidden = 2 / 3 * unscanned_area * np.sqrt(unscanned_area / np.pi)
+    return max(hollow.volume - half_width, 0.0), hollow.volume + half_width + hidden
 
 
 def _error_in_trial(hollow: Hollow) -> float:

@@ -13,6 +13,7 @@ A mask from the user takes the place of step 3.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ from sutura.wound.findings import File, Findings
 from sutura.wound.quality import Quality
 from sutura.wound.shape_fitting import fitted_face
 from sutura.wound.shape_model import ShapeModel, read_shape_model
-from sutura.wound.wounds import wounds_in
+from sutura.wound.wounds import Wound, wounds_in
 
 _FIT_CLEARANCE = 2  # mm round a wound, where the skin is not trusted to fit a shape model
 _LARGEST_AREA = 3e6  # mm²: more than a whole body
@@ -88,6 +89,7 @@ def examine(
         healthy = ~surface.grown(wounded, distance=_FIT_CLEARANCE)
         face = fitted_face(shape_model, surface, healthy)
     wounds = wounds_in(surface, wounded, doubtful=probabilities > LIKELY, face=face)
+    wounds = [replace(wound, unscanned_area=_unscanned_area(scan, wound)) for wound in wounds]
     fillers = [Filler.of(wound.hollow, least_thickness) for wound in wounds]
     return Findings(scan, quality, wounds, fillers, unsure)
 
@@ -99,6 +101,12 @@ def _require_bodily_size(surface: Surface) -> None:
             f"the scan has {area / 1e6:.1f} m² of surface, and the limit is "
             f"{_LARGEST_AREA / 1e6:g}. Check its --units, or crop it to the person."
         )
+
+
+def _unscanned_area(scan: Scan, wound: Wound) -> float:
+    surface = scan.surface
+    bed = surface.touching(surface.region_of(wound.points))
+    return float(surface.areas[bed & scan.patches].sum())
 
 
 def _masked(scan: Scan, mask: File | Array) -> Array:

@@ -19,10 +19,16 @@ _DECIMALS = 3  # Of a millimetre, in an outline
 
 @dataclass(frozen=True)
 class Wound:
-    """A hollow in a scan. `index_in_scan` is that of each point of the skin round it."""
+    """A hollow in a scan.
+
+    Attributes:
+        index_in_scan: Of each point of the skin round it.
+        unscanned_area: Of its bed, in mm², where the scan had a hole that is now patched.
+    """
 
     hollow: Hollow
     index_in_scan: Array
+    unscanned_area: float = 0
 
     @property
     def points(self) -> Array:
@@ -36,7 +42,8 @@ class Wound:
         length, width = hollow.length_and_width
         return {
             "volume": hollow.volume,
-            "volume_interval": list(volume_interval(hollow)),
+            "volume_interval": list(volume_interval(hollow, self.unscanned_area)),
+            "unscanned_area": self.unscanned_area,
             "area": hollow.area,
             "depth": hollow.depth,
             "length": length,
@@ -60,7 +67,10 @@ def wounds_in(scan: Surface, wounded: Array, doubtful: Array, face: Surface | No
     for wound in wounds:
         if wound.hollow.volume <= 0 or wound.hollow.depth <= 0:
             where = format_point(wound.hollow.centre)
-            raise InputError(f"the region at {where} is not hollow, so there is nothing to fill.")
+            raise InputError(
+                f"the region at {where} is not hollow, so there is nothing to fill. "
+                "A mask must reach the healthy skin all round."
+            )
     return sorted(wounds, key=lambda wound: -wound.hollow.volume)
 
 

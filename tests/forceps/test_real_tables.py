@@ -96,3 +96,18 @@ def test_independent_slopes_and_intercepts_maximise_the_restricted_likelihood(se
     model = fit_mixed(y, X, X, groups)
     found = np.log(np.append(model.within, model.between) + 1e-14)
     assert deviance(found) < minimize(deviance, [-9, -5, -5], method="Nelder-Mead").fun + 0.01
+
+
+def test_a_saturated_gauge_is_named_and_its_loads_stay():
+    forces = np.arange(0, 10.5, 0.5)
+    readings = np.minimum(2 * forces + np.random.default_rng(0).normal(0, 0.002, 21), 17)
+    kept, (sentence,) = without_outliers(cell(forces, readings), 1, True)
+    assert len(kept.applied) == 21
+    assert "saturates" in sentence
+
+
+def test_one_step_of_a_converter_is_no_outlier():
+    forces = np.arange(25) / 10
+    readings = 2 * forces
+    readings[[5, 17]] += 0.02
+    assert without_outliers(cell(forces, readings), 1, True)[1] == []

@@ -44,6 +44,14 @@ def test_a_punch_has_its_diameter_and_volume(diameter, spacing):
     assert 0.7 * 4 * area < low < 4 * area < high < 1.3 * 4 * area
 
 
+def test_a_floor_that_the_scanner_missed_widens_the_interval():
+    bowl = plane(0.8, lambda x, y: -12 * np.sqrt(np.maximum(1 - (x**2 + y**2) / 169, 0)))
+    holed, _ = bowl.part(np.hypot(*bowl.centres.T[:2]) > 11)
+    (wound,) = examine(cleaned(holed)).summary["wounds"]
+    assert wound["unscanned_area"] > np.pi * 10**2
+    assert wound["volume_interval"][0] < 2 / 3 * np.pi * 169 * 12 < wound["volume_interval"][1]
+
+
 def test_a_wall_that_is_truly_upright_is_measured_too():
     angles = np.linspace(0, 2 * np.pi, 80, endpoint=False)
     profile = [(r, -5) for r in np.arange(0.5, 7, 0.5)] + [(7, z) for z in np.arange(-5, 0, 0.5)]
