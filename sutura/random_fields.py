@@ -87,7 +87,7 @@ class RandomField:
         if count > _MOST_TERMS or max(self.half_widths) > _QUADRATURE_POINTS / 2 * self.length:
             raise InputError(
                 f"so fine a field needs more than the limit of {_MOST_TERMS} terms. Raise its "
-                "length, or lower its reach or its variance."
+                "length, or lower its extent or its variance."
             )
         return orders[largest_first[:count]]
 

@@ -9,11 +9,12 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import chdir
+from contextlib import chdir, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
 from sutura.catalogue.sources import fingerprint, import_file
@@ -163,6 +164,8 @@ class Program(Model):
         ]
         if os.sep in spec.command[0]:
             parts.append(digest_of(self._executable))
+        elsewhere = [path for path in map(Path, spec.command[1:]) if path.is_absolute()]
+        parts += [digest_of(path) for path in elsewhere if path.is_file()]
         if self._reader:
             parts.append(fingerprint((self.folder / spec.outputs.rpartition(":")[0]).resolve()))
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
@@ -180,8 +183,7 @@ class Program(Model):
         shutil.rmtree(folder, ignore_errors=True)  # What an interrupted run left
         folder.mkdir(parents=True)
         try:
-            self._run_in(folder, with_arrays(values))
-            solution = self._read(folder, with_arrays(values))
+            solution = self._solve_in(folder, with_arrays(values))
         except RunFailed as failure:
             if self.workplace:
                 raise
@@ -190,7 +192,22 @@ class Program(Model):
             shutil.rmtree(folder)
         return solution
 
-    def _run_in(self, folder: Path, values: Values) -> None:
+    def _solve_in(self, folder: Path, values: Values) -> Solution:
+        self._fill(folder, values)
+        stale = None
+        if self._spec.files:
+            with suppress(RunFailed):
+                stale = self._read(folder, values).outputs
+        self._run_in(folder, values)
+        solution = self._read(folder, values)
+        if stale and all(np.array_equal(stale[n], solution.outputs.get(n, ())) for n in stale):
+            raise RunFailed(
+                "its result was there before it ran. Remove old results from what files copies."
+                + _quote_from_log(folder)
+            )
+        return solution
+
+    def _fill(self, folder: Path, values: Values) -> None:
         for name in self._spec.files:
             source, target = self.folder / name, folder / _place_of(name)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -201,7 +218,9 @@ class Program(Model):
             target.write_bytes(template.filled(values).encode(errors="surrogateescape"))
             shutil.copymode(self.folder / name, target)
         (folder / VALUES).write_text(to_json(values, indent=1), "utf-8")
+        (folder / LOG).write_bytes(b"")
 
+    def _run_in(self, folder: Path, values: Values) -> None:
         # A script that is itself a template runs as it was filled in.
         own_copy = folder / _place_of(self._spec.command[0])
         executable = (

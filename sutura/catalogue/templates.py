@@ -1,5 +1,6 @@
 """A text with placeholders such as {{ load }}, in Jinja's language."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from sutura.errors import InputError, RunFailed
 from sutura.io.files import require_file
 
 _DIGITS = 12  # CalculiX and Abaqus read only the first 20 characters of a number.
+_FROM_MATH = ("sqrt", "exp", "log", "sin", "cos", "tan", "radians", "pi")
 
 
 def _as_written(value: Any) -> Any:
@@ -35,6 +37,7 @@ class Template:
             comment_start_string="{{#",  # Scripts have their own use for "{#".
             comment_end_string="#}}",
         )
+        environment.globals.update({each: getattr(math, each) for each in _FROM_MATH})
         try:
             tree = environment.parse(text)
             names = meta.find_undeclared_variables(tree)
@@ -44,6 +47,12 @@ class Template:
                 f"{name}, line {error.lineno}: {error.message}. A placeholder is a name in double "
                 "braces, as in {{ load }}."
             ) from None
+        for power in tree.find_all(nodes.Pow):
+            if isinstance(power.left, nodes.Neg | nodes.Pow):
+                raise InputError(
+                    f"{name}, line {power.lineno}: Jinja works out -a**b and a**b**c from the "
+                    "left, unlike Python. Write -(a**b), or a**(b**c)."
+                )
         self.placeholders: dict[str, str] = {}
         for node in tree.find_all(nodes.Name):
             if node.name in names:
@@ -58,5 +67,5 @@ class Template:
     def filled(self, values: Mapping[str, Any]) -> str:
         try:
             return self._template.render(values)
-        except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
+        except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
             raise RunFailed(f"{self._name} could not be filled in: {error}.") from None

@@ -70,6 +70,8 @@ class Served:
         )
         if not is_one_vector or len(vectors[0]) != len(self.inputs):
             raise InputError(f"the input is one vector, of {', '.join(self.inputs)}.")
+        if twice := config.keys() & set(self.inputs):
+            raise InputError(f"{', '.join(twice)} is an input, so config cannot set it too.")
         result = self._run(dict(zip(self.inputs, vectors[0], strict=True)), config)
         if self._sizes(result) != self._sizes(self._example(config)):
             raise _Refusal("InvalidOutput", "an output's length changes with the inputs.")

@@ -162,6 +162,6 @@ class Loads:
             total_squares = len(X) * column.var()
             if np.ptp(column) == 0 or total_squares < critical_ratio * squares:
                 raise InputError(
-                    f"the gauge {name} is dead: it does not follow any force. Look for slips in its "
-                    "column, mend it, or leave it out."
+                    f"the gauge {name} is dead: it does not follow any force. Look for slips in "
+                    "its column, mend it, or leave it out."
                 )

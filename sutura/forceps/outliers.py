@@ -43,9 +43,9 @@ def without_outliers(loads: Loads, degree: int, intercept: bool) -> tuple[Loads,
     rows = [row for row, _ in outliers]
     others = loads.rows(np.setdiff1d(np.arange(len(loads.applied)), rows))
     if _are_the_end_of_the_range(loads.applied[rows], others.applied):
-        gauge = loads.gauges[outliers[0][1]]
+        name = loads.gauges[outliers[0][1]]
         return loads, [
-            f"Under the largest loads, {gauge} bends away from the rest, and so widens every "
+            f"Under the largest loads, {name} bends away from the rest, and so widens every "
             "interval. If it is curved, raise the degree. If it saturates, remove those loads, and "
             "trust no reading that high."
         ]

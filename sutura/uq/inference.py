@@ -198,7 +198,10 @@ def _with_discrepancy(
     )
 
     listed = ", ".join(f"{size:.2g} in {name}" for name, size in sizes.items())
-    statements = [f"The posterior allows for the model's own error, of about {listed}."]
+    statements = [
+        f"The posterior allows for the model's own error, of about {listed}. Predictions "
+        "from it are the model's alone, and are off by as much."
+    ]
     if not is_credible:
         statements.append(
             "That is too large for the model to explain them: do not trust this posterior."

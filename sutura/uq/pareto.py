@@ -28,6 +28,8 @@ _GENERATIONS_PER_VARIABLE = 25
 _MOST_GENERATIONS = 150
 _SEARCH_SCENARIOS = 128
 _MOST_POINTS = 25
+_TIE = 2e-4  # Of a cost's span. A surrogate gives equal costs only about equally.
+_CLEAR_GAIN = 10  # Ties
 _DECIMALS = 4  # Of a variable's range, so that a repeated study asks the solver for the same checks
 
 
@@ -162,9 +164,13 @@ def _columns_of(choices: Sequence[Values]) -> Columns:
 
 def _spread_along_front(values: Array) -> list[int]:
     """Some of the rows that no other betters in every cost: each cost's best, then the furthest."""
-    no_worse = (values[:, None] <= values).all(axis=2)
-    better = (values[:, None] < values).any(axis=2)
-    is_dominated = (no_worse & better).any(axis=0) | np.isnan(values).any(axis=1)
+    tie = _TIE * (np.nanmax(values, axis=0) - np.nanmin(values, axis=0))
+    no_worse = (values[:, None] <= values + tie).all(axis=2)
+    better = (values[:, None] < values - _CLEAR_GAIN * tie).any(axis=2)
+    surely_no_worse = (values[:, None] <= values).all(axis=2)
+    differs = (values[:, None] != values).any(axis=2)
+    beats = (no_worse & better) | (surely_no_worse & differs)
+    is_dominated = beats.any(axis=0) | np.isnan(values).any(axis=1)
     front = np.flatnonzero(~is_dominated)
     spans = np.ptp(values[front], axis=0)
     scaled = values[front] / np.where(spans > 0, spans, 1)

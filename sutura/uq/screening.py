@@ -18,6 +18,7 @@ from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.intervals import Estimate, mean_of
 
 _LEVELS = 4
+_USUAL_STEP = 0.5  # Of an input's distribution
 _FEWEST_STEPS = 3  # From which to judge an input
 
 
@@ -46,9 +47,12 @@ def trajectories(inputs: Inputs, count: int, seed: int) -> Array:
     if count < _FEWEST_STEPS:
         raise InputError(f"Morris's method needs at least {_FEWEST_STEPS} trajectories.")
     problem = {"num_vars": len(inputs), "names": list(inputs), "bounds": [[0, 1]] * len(inputs)}
-    on_levels = morris.sample(problem, count, _LEVELS, seed=np.random.default_rng(seed))
-    # Each level stands in the middle of its quarter, since a distribution may have no ends.
-    return (np.rint(on_levels * (_LEVELS - 1)) + 0.5) / _LEVELS
+    rng = np.random.default_rng(seed)
+    levels = np.rint(morris.sample(problem, count, _LEVELS, seed=rng) * (_LEVELS - 1)).astype(int)
+    # In each trajectory a level stands anywhere in its quarter, so that no value is out of reach.
+    places = (np.arange(_LEVELS) + rng.uniform(size=(count, len(inputs), _LEVELS))) / _LEVELS
+    trajectory = np.arange(count).repeat(len(inputs) + 1)
+    return places[trajectory[:, None], np.arange(len(inputs)), levels]
 
 
 def effects_along(inputs: Inputs, points: Array, values: Array) -> dict[str, Effects]:
@@ -59,7 +63,7 @@ def effects_along(inputs: Inputs, points: Array, values: Array) -> dict[str, Eff
     effects = {}
     for index, name in enumerate(inputs):
         is_its_step = steps[..., index] != 0
-        upward = changes[is_its_step] * np.sign(steps[is_its_step][:, [index]])
+        upward = changes[is_its_step] * _USUAL_STEP / steps[is_its_step][:, [index]]
         upward = upward[np.isfinite(upward).all(axis=1)]
         if len(upward) < _FEWEST_STEPS:
             raise RunFailed(f"too many runs failed to judge {name}. Narrow the inputs.")

@@ -12,12 +12,11 @@ from the output at x estimates the variance that is left.
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from sutura.arrays import Array, magnitude_of
 from sutura.errors import InputError, RunFailed
 from sutura.model import Model
-from sutura.uncertainty import Z_95
 from sutura.uq.designs import sobol
 from sutura.uq.distributions import LEAST_PROBABILITY, Distribution
 from sutura.uq.inputs import Inputs, as_inputs
@@ -25,7 +24,8 @@ from sutura.uq.intervals import Estimate
 from sutura.uq.sensitivity import most_moved
 from sutura.uq.support import Condition, require_explained, require_in_range
 
-_SAMPLES_PER_ORDER = 64
+_SAMPLES_PER_ORDER = 32
+_FEWEST_SAMPLES = 2048
 
 
 def shapley_effects(
@@ -42,7 +42,7 @@ def shapley_effects(
 
     Args:
         groups: Inputs to count as one, under a name. Those from one table of samples always do.
-        samples: Rounded up to a power of two. The model runs that often for each input.
+        samples: Rounded up to a power of two, from 2,048. Each takes a run for each input.
         extrapolate: Allow inputs outside the ranges that a surrogate was trained on.
     """
     inputs = as_inputs(inputs).within(model)
@@ -58,9 +58,11 @@ def shapley_effects(
     effects = gains.mean(axis=0) / variances.mean()
     # The standard error of a ratio of means
     errors = (
-        (gains - np.outer(variances, effects)).std(axis=0) / variances.mean() / len(gains) ** 0.5
+        (gains - np.outer(variances, effects)).std(axis=0, ddof=1)
+        / variances.mean()
+        / len(gains) ** 0.5
     )
-    margins = Z_95 * errors
+    margins = stdtrit(len(gains) - 1, 0.975) * errors
     if uncertainty := model.uncertainty(output):
         guessed = 1 - Condition(model, inputs, [output])(inputs.sample(1024)).weights.mean()
         margins = np.hypot(margins, most_moved(effects, uncertainty.accuracy.error**2) + guessed)
@@ -84,8 +86,11 @@ def _players(inputs: Inputs, groups: Mapping[str, Sequence[str]]) -> dict[str, l
 def _gains(
     model: Model, inputs: Inputs, output: str, players: list[list[int]], samples: int, seed: int
 ) -> Array:
-    """Samples × players: estimates of the variance that each removes, in any common unit."""
-    samples = 2 ** int(np.ceil(np.log2(max(samples, _SAMPLES_PER_ORDER))))
+    """Rounds × players: independent estimates of the variance that each removes, in any one unit.
+
+    A round is the mean over one random order and its reverse.
+    """
+    samples = 2 ** int(np.ceil(np.log2(max(samples, _FEWEST_SAMPLES))))
     uniforms = sobol(2 * len(inputs), samples, seed).clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     correlation = inputs.correlation_matrix()
     independent = Inputs(inputs.distributions)  # It is given scores that are already correlated.
@@ -93,8 +98,10 @@ def _gains(
     unit = None
 
     gains = []
-    for block in np.split(ndtri(uniforms), samples // _SAMPLES_PER_ORDER):
-        order = rng.permutation(len(players))
+    blocks = np.split(ndtri(uniforms), samples // _SAMPLES_PER_ORDER)
+    forwards = [rng.permutation(len(players)) for _ in blocks[::2]]
+    orders = [order for forward in forwards for order in (forward, forward[::-1])]
+    for block, order in zip(blocks, orders, strict=True):
         in_turn = np.concatenate([players[player] for player in order])
         factor = np.linalg.cholesky(correlation[np.ix_(in_turn, in_turn)])
         first, second = np.split(block, 2, axis=1)
@@ -108,5 +115,5 @@ def _gains(
         unit = unit or magnitude_of(values)
 
         left = (((values - values[-1]) / unit) ** 2).sum(axis=2) / 2
-        gains.append(-np.diff(left, axis=0).T[:, np.argsort(order)])
-    return np.vstack(gains)
+        gains.append(-np.diff(left.mean(axis=1))[np.argsort(order)])
+    return np.reshape(gains, (-1, 2, len(players))).mean(axis=1)

@@ -66,10 +66,17 @@ class Filler:
 
 
 def _reach(inner_depths: Array, outer_depths: Array, least_thickness: float) -> Array:
-    """The share of each edge across the wall that the filler needs, to hold the same volume."""
+    """The share of each edge across the wall that the filler needs, to hold the same volume.
+
+    It stops where the wound is half the least thickness deep, and so stands no higher than that.
+    """
     wound_section = (inner_depths + outer_depths.clip(min=0)) / 2
     filler_thickness = (inner_depths.clip(min=least_thickness) + least_thickness) / 2
-    return np.clip(wound_section / filler_thickness, _END_CLEARANCE, 1 - _END_CLEARANCE)
+    fall = np.maximum(inner_depths - outer_depths, np.finfo(float).eps)
+    furthest = (inner_depths - least_thickness / 2) / fall
+    return np.clip(
+        np.minimum(wound_section / filler_thickness, furthest), _END_CLEARANCE, 1 - _END_CLEARANCE
+    )
 
 
 def _cut(

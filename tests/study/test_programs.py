@@ -77,6 +77,7 @@ def test_runs_are_made_again_once_a_template_changes(program, write):
         ({"command": ["abaqos", "job"]}, "{{ load }}", "'abaqos' was not found"),
         ({}, "\n{{ laod }}", "job.txt, line 2: the placeholder laod .* Did you mean 'load'"),
         ({}, "{{ load }", "job.txt, line 1"),
+        ({}, "{{ -load**2 }}", "unlike Python"),
         ({"files": []}, "{{ load }}", "would lack solver.py"),
         ({"command": ["sh", "-c", "solve {{ load }}"]}, "", "may not stand in a shell's script"),
     ],
@@ -87,6 +88,20 @@ def test_a_mistake_is_refused_before_any_run(program, write, change, template, m
     with pytest.raises(InputError, match=message):
         sutura.run_study(study | {"sampling": {"runs": 4}}, "out", progress=False)
     assert not Path("out").exists()
+
+
+def test_runs_are_made_again_once_a_script_elsewhere_changes(program, write):
+    program |= {"command": [sys.executable, str(Path("solver.py").absolute())], "files": []}
+    study_of(program, [1, 2])
+    write("solver.py", SOLVER.replace("2 * load", "5 * load"))
+    assert list(study_of(program, [1, 2]).runs.force) == [5, 10]
+
+
+def test_an_old_result_among_the_copied_files_is_not_taken_for_a_new_one(program, write):
+    write("model/result.json", '{"force": 42}')
+    program |= {"files": ["solver.py", "model"], "outputs": "model/result.json"}
+    with pytest.raises(RunFailed, match="was there before it ran"):
+        sutura.model({"program": program})(load=1)
 
 
 def test_a_reader_that_fails_is_quoted(program, write):

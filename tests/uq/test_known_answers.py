@@ -18,6 +18,19 @@ def test_linear_gaussian_shapley_effects(formula, rho):
         assert effect.low <= share <= effect.high < share + 0.06
 
 
+def test_shapley_intervals_hold_for_strongly_correlated_inputs(formula):
+    inputs = uq.Inputs(dict.fromkeys("abc", uq.normal(0, 1)), {("a", "b"): 0.8})
+    model = formula(lambda a, b, c: a + b + c, "abc")
+    found = [uq.shapley_effects(model, inputs, "y", samples=2048, seed=n)["a"] for n in range(100)]
+    assert sum(effect.low < 1.8 / 4.6 < effect.high for effect in found) >= 90
+
+
+def test_morris_sees_an_input_whose_period_is_its_usual_step(formula):
+    model = formula(lambda a, b: np.sin(4 * np.pi * a) + 0.1 * b, "ab")
+    effects = uq.morris_screening(model, dict.fromkeys("ab", uq.uniform(0, 1)), "y")
+    assert effects["a"].size.low > effects["b"].size.high
+
+
 def test_morris_finds_the_few_inputs_that_matter_among_thirty(formula):
     inputs = {f"x{i}": uq.uniform(0, 1) for i in range(30)}
     model = formula(lambda x3, x7, x20, **_: -4 * x3 + 4 * x7 * x20, inputs)

@@ -46,9 +46,11 @@ def test_a_punch_has_its_diameter_and_volume(diameter, spacing):
 
 def test_a_floor_that_the_scanner_missed_widens_the_interval():
     bowl = plane(0.8, lambda x, y: -12 * np.sqrt(np.maximum(1 - (x**2 + y**2) / 169, 0)))
-    holed, _ = bowl.part(np.hypot(*bowl.centres.T[:2]) > 11)
-    (wound,) = examine(cleaned(holed)).summary["wounds"]
-    assert wound["unscanned_area"] > np.pi * 10**2
+    holed, _ = bowl.part(np.hypot(*bowl.centres.T[:2]) > 8)
+    scan = cleaned(holed)
+    in_bowl = scan.surface.touching(np.hypot(*scan.surface.points.T[:2]) < 13)
+    (wound,) = examine(scan, mask=in_bowl).summary["wounds"]
+    assert wound["unscanned_area"] > np.pi * 7**2
     assert wound["volume_interval"][0] < 2 / 3 * np.pi * 169 * 12 < wound["volume_interval"][1]
 
 

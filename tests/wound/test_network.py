@@ -123,7 +123,7 @@ def test_training_on_labelled_scans_learns_and_its_weights_come_back(design, inp
         case.surface.as_trimesh().export(f"scans/{number}.stl")
         np.savetxt(f"scans/{number}.txt", np.flatnonzero(case.labels), "%d")
     cases = labelled_cases(Path("scans"), units="mm", inputs=inputs)
-    (best,) = train(cases, design, ["dice"], steps=100, seed=0, report=print)
+    (best,) = train(cases, design, ["cross_entropy"], steps=100, seed=0, report=print)
     assert best.wound_iou > 0.6
 
     best.network.save(Path("own.safetensors"))

@@ -42,31 +42,41 @@ class Levels(Analysis):
         return LevelsFinding(
             gains,
             cheap_runs=len(evidence.runs.done("cheap")),
+            cheap_failures=len(evidence.runs.with_role("cheap")) - len(evidence.runs.done("cheap")),
             cheap_seconds=sum(run.seconds for run in evidence.runs.with_role("cheap")),
             design_seconds=sum(run.seconds for run in evidence.runs.with_role("design")),
         )
 
     @classmethod
     def for_terminal(cls, summary: Summary) -> list[str | ReportTable]:
-        gains = summary.get("cheap", {}).get("outputs", {})
-        return [
-            ReportTable(
-                "", _HEADER, [[name, *Gain(**gain).cells()] for name, gain in gains.items()]
-            )
-        ]
+        cheap = summary.get("cheap")
+        if not cheap:
+            return []
+        rows = [[name, *Gain(**gain).cells()] for name, gain in cheap["outputs"].items()]
+        return [*_note_on(cheap["failed"]), ReportTable("", _HEADER, rows)]
+
+
+def _note_on(failures: int) -> list[str]:
+    return [f"{failures:,} of the cheap runs failed. runs.csv says why."] if failures else []
 
 
 @dataclass(frozen=True)
 class LevelsFinding(Finding):
     gains: Mapping[str, Gain]
     cheap_runs: int
+    cheap_failures: int
     cheap_seconds: float
     design_seconds: float
 
     def summary(self) -> Summary:
         outputs = {name: gain._asdict() for name, gain in self.gains.items()}
         return {
-            "cheap": {"runs": self.cheap_runs, "seconds": self.cheap_seconds, "outputs": outputs}
+            "cheap": {
+                "runs": self.cheap_runs,
+                "failed": self.cheap_failures,
+                "seconds": self.cheap_seconds,
+                "outputs": outputs,
+            }
         }
 
     def sections(self) -> list[Section]:
@@ -82,5 +92,9 @@ class LevelsFinding(Finding):
         )
         rows = [[name, *gain.cells()] for name, gain in self.gains.items()]
         return [
-            Section("What the cheap runs added", [paragraph], [ReportTable(caption, _HEADER, rows)])
+            Section(
+                "What the cheap runs added",
+                [paragraph, *_note_on(self.cheap_failures)],
+                [ReportTable(caption, _HEADER, rows)],
+            )
         ]

@@ -9,7 +9,7 @@ import numpy as np
 from sutura.outputs import Output
 from sutura.plotting.style import legend, name_axes, panels
 from sutura.report.charts import grouped_bars
-from sutura.report.document import Picture, ReportTable, Section, number, with_interval
+from sutura.report.document import Picture, ReportTable, Section, number
 from sutura.study.analyses.base import Analysis, Earlier, Evidence, Finding, Summary
 from sutura.study.spec.design import morris_points
 from sutura.uq.screening import Effects, effects_along
@@ -45,7 +45,7 @@ class Screening(Analysis):
             [
                 output,
                 name,
-                with_interval(size, *found["mu_star_interval"][name]),
+                "{:.3g} ({:.3g} to {:.3g})".format(size, *found["mu_star_interval"][name]),
                 number(found["sigma"][name]),
             ]
             for output, found in summary.get("morris", {}).items()
@@ -79,10 +79,10 @@ class ScreeningFinding(Finding):
 
     def sections(self) -> list[Section]:
         paragraphs = [
-            "Each input was moved across half of its distribution, at several settings of the "
-            "others. μ* is the mean size of the change in the output. σ says how much that change "
-            "differs between settings: it is large if the input acts through a curve, or together "
-            "with others. An input that matters only in a narrow range can be missed."
+            "Each input was moved across about half of its distribution, at several settings of "
+            "the others. μ* is the mean size of the change in the output. σ says how much that "
+            "change differs between settings: it is large if the input acts through a curve, or "
+            "together with others. An input that matters only in a narrow range can be missed."
         ]
         varying = {
             output: effects
@@ -120,5 +120,5 @@ def _verdict(output: str, effects: Mapping[str, Effects]) -> str:
     ]
     verdict = f"For {output}, the largest effect is that of {leader}."
     if idle:
-        verdict += f" These have under a twentieth of it, and can be fixed: {', '.join(idle)}."
+        verdict += f" In these runs, these had under a twentieth of it: {', '.join(idle)}."
     return verdict
