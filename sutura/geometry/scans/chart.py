@@ -7,7 +7,7 @@ origin is the centre, +y is up, and +x is to the right of someone who faces the 
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import igl
 import numpy as np
@@ -125,9 +125,16 @@ def square_roots(C: Array) -> Array:
     return (C + area * np.eye(2)) / np.sqrt(traces + 2 * area)
 
 
+@lru_cache(maxsize=2)
+def _tree_of(surface: Surface) -> igl.AABB:
+    tree = igl.AABB()
+    tree.init(surface.points, surface.triangles.astype(np.int64))
+    return tree
+
+
 def _carried(surface: Surface, flat: Array, points: Array) -> tuple[Array, Array]:
     triangles = surface.triangles.astype(np.int64)
-    squares, nearest, feet = igl.point_mesh_squared_distance(points, surface.points, triangles)
+    squares, nearest, feet = _tree_of(surface).squared_distance(surface.points, triangles, points)
     corners = [np.ascontiguousarray(each) for each in surface.points[triangles[nearest].T]]
     weights = igl.barycentric_coordinates(feet, *corners)
     return np.einsum("ij,ijk->ik", weights, flat[triangles[nearest]]), np.sqrt(squares)

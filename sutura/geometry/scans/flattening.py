@@ -6,10 +6,9 @@ A place in the plane is a complex number.
 import igl
 import numpy as np
 from scipy.sparse import diags_array, eye_array
-from scipy.sparse.linalg import splu
 
 from sutura.arrays import Array
-from sutura.geometry.scans.surface import Surface
+from sutura.geometry.scans.surface import Surface, symmetric_factors
 
 _ITERATIONS = 40
 _CARED_FOR = 22.5  # mm from the centre. Further out, distortion counts less and less,
@@ -50,7 +49,7 @@ def as_rigid_as_possible(surface: Surface, distances: Array, flat: Array) -> Arr
 
     weighting = diags_array(weights)
     stiffness = along.T @ weighting @ along + across.T @ weighting @ across
-    factors = splu((stiffness + _ANCHOR * eye_array(len(flat))).tocsc(), "MMD_AT_PLUS_A")
+    factors = symmetric_factors(stiffness + _ANCHOR * eye_array(len(flat)))
     for _ in range(_ITERATIONS):
         rotations = np.exp(1j * np.angle(along @ flat - 1j * (across @ flat)))
         load = along.T @ (weights * rotations) + across.T @ (weights * 1j * rotations)

@@ -17,7 +17,7 @@ import numpy as np
 import trimesh
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components, dijkstra, laplacian
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import SuperLU, splu
 from scipy.spatial import KDTree
 
 from sutura.arrays import Array
@@ -53,11 +53,14 @@ def format_point(point: Array) -> str:
     return f"({coordinates}) mm"
 
 
-def solve_symmetric(matrix: csr_array, right: Array) -> Array:
-    """Solve a sparse positive definite system. It needs no pivoting, which keeps it sparse."""
+def symmetric_factors(matrix: csr_array) -> SuperLU:
+    """Of a sparse positive definite matrix. It needs no pivoting, which keeps them sparse."""
     options = {"SymmetricMode": True}
-    factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
-    return factors.solve(right)
+    return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
+
+
+def solve_symmetric(matrix: csr_array, right: Array) -> Array:
+    return symmetric_factors(matrix).solve(right)
 
 
 @dataclass(frozen=True, eq=False)
