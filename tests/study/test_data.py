@@ -50,7 +50,7 @@ def test_a_design_goes_out_and_its_results_come_back_for_every_analysis(write, c
     assert (best["at"], best["solved"]) == ({"thickness": 2}, None)
     assert best["predicted"] == pytest.approx(1.35 / 4, rel=0.01)
     assert "takes the posterior" in " ".join(summary["notes"])
-    assert Path("out/report.html").read_text("utf-8").count("<figure>") == 8
+    assert Path("out/report.html").read_text("utf-8").count("<img") == 8
 
 
 @pytest.mark.slow

@@ -72,10 +72,11 @@ def test_strains_fix_the_ratio_of_the_moduli_and_not_both(study, solved):
 
 def test_the_report_opens_offline_and_leads_with_the_recommendation(flap_study):
     page = (flap_study / "report.html").read_text()
-    assert re.findall("<h2>(.*)</h2>", page)[:3] == [
+    assert re.findall("<h2>(.*)</h2>", page)[:4] == [
         "Recommendation",
+        "How far to trust this",
         "The recommended choice",
         "The cost of each choice",
     ]
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|explorer\.html)', page)
     assert page.count("<img") == len(list((flap_study / "figures").glob("*.pdf")))
