@@ -143,11 +143,12 @@ def study(
         int | None, Option("--jobs", "-j", metavar="N", help="Runs at once; by default, all cores.")
     ] = None,
     retry_failed: Annotated[bool, Option("--retry-failed", help="Try failed runs again.")] = False,
+    seed: Annotated[int | None, Option(metavar="N", help="In place of the file's own.")] = None,
 ) -> None:
     """Sample, solve, fit, analyse and report. Run again, it resumes."""
     from sutura.cli.studying import study
 
-    study(source, folder, workers, retry_failed)
+    study(source, folder, workers, retry_failed, seed)
 
 
 @app.command()

@@ -18,11 +18,15 @@ from sutura.study.study_file import read_plan
 from sutura.study.workflow import run_study
 
 
-def study(source: str, folder: Path | None, workers: int | None, retry_failed: bool) -> None:
+def study(
+    source: str, folder: Path | None, workers: int | None, retry_failed: bool, seed: int | None
+) -> None:
     """Run a study, and print its main findings."""
     try:
         with redirect_stdout(sys.stderr):  # What a user's file prints on import is not Sutura's.
-            finished = run_study(source, folder, workers=workers, retry_failed=retry_failed)
+            finished = run_study(
+                source, folder, workers=workers, retry_failed=retry_failed, seed=seed
+            )
     except Undelivered as error:
         if error.rest_in:
             _print_study(Study(error.rest_in))

@@ -13,7 +13,7 @@ from sutura.study.analyses import ANALYSES
 from sutura.study.analyses.base import Analysis
 from sutura.study.spec.plan import Plan
 from sutura.study.spec.planning import make_plan
-from sutura.study.spec.schema import StudySpec
+from sutura.study.spec.schema import Sampling, StudySpec
 
 Source = str | PathLike[str] | Mapping[str, Any]
 
@@ -22,21 +22,30 @@ _SECTIONS: dict[str, Any] = {kind.section: (kind | None, None) for kind in ANALY
 StudyFile = create_model("StudyFile", __base__=StudySpec, **_SECTIONS)
 
 
-def read_plan(source: Source, design_only: bool = False) -> Plan:
+def read_plan(source: Source, design_only: bool = False, seed: int | None = None) -> Plan:
     """The plan of a study file, a shipped example, or a study file's content as a dict.
 
     Args:
         design_only: The runs are for another solver, so no model or data need exist.
+        seed: In place of the file's own.
     """
     if isinstance(source, Mapping):
-        return make_plan("study", StudyFile.of(source), Path.cwd(), design_only)
+        return make_plan("study", _seeded(StudyFile.of(source), seed), Path.cwd(), design_only)
     path = Path(source)
     is_bare_name = len(path.parts) == 1 and not path.suffix
     if is_bare_name and not path.is_file():
         if path.name not in examples():
             raise unknown("study file or example", path.name, examples())
         path = examples()[path.name]
-    return make_plan(path.name, StudyFile.read(path), path.resolve().parent, design_only)
+    spec = _seeded(StudyFile.read(path), seed)
+    return make_plan(path.name, spec, path.resolve().parent, design_only)
+
+
+def _seeded(spec: StudySpec, seed: int | None) -> StudySpec:
+    if seed is None:
+        return spec
+    sampling = Sampling.of(spec.sampling.model_dump(exclude_unset=True) | {"seed": seed})
+    return spec.model_copy(update={"sampling": sampling})
 
 
 def analyses_of(plan: Plan) -> list[Analysis]:

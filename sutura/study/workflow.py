@@ -33,6 +33,7 @@ def run_study(
     executor: Executor | None = None,
     retry_failed: bool = False,
     progress: bool = True,
+    seed: int | None = None,
 ) -> Study:
     """Sample, solve, fit, analyse and report. Runs that the folder already holds are reused.
 
@@ -46,10 +47,11 @@ def run_study(
         executor: Makes the runs in place of this machine's cores. Its workers need Sutura, and
             the study's files under the same paths.
         retry_failed: Try again the runs that failed before.
+        seed: In place of the one in `[sampling]`.
     """
 
     def conduct(executors: Executors) -> Path:
-        return _conduct(source, folder, executors, retry_failed=retry_failed, progress=progress)
+        return _conduct(source, folder, executors, retry_failed, progress, seed)
 
     return Study(coordinate(conduct, workers, executor))
 
@@ -60,9 +62,10 @@ def _conduct(
     executors: Executors,
     retry_failed: bool,
     progress: bool,
+    seed: int | None,
 ) -> Path:
     """The whole study, in the one process that coordinates it. Returns its folder."""
-    plan = read_plan(source)
+    plan = read_plan(source, seed=seed)
     analyses = analyses_of(plan)
     check_study(plan, analyses)
 

@@ -118,3 +118,10 @@ def test_a_misspelt_column_is_not_taken_for_a_label(beam, write):
         beam(
             inputs={"load": {"uniform": [1, 2]}}, sampling={"method": "table", "table": "cases.csv"}
         )
+
+
+def test_a_seed_that_is_given_takes_the_place_of_the_files(beam):
+    in_file = beam("a", sampling={"runs": 4, "seed": 7}).runs
+    given = beam("b", options={"workers": 1, "seed": 7}, sampling={"runs": 4, "seed": 1})
+    assert list(given.runs.load) == list(in_file.load)
+    assert not set(beam("c", sampling={"runs": 4, "seed": 1}).runs.load) & set(in_file.load)
