@@ -17,7 +17,6 @@ from sutura.uq.distributions import Distribution
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.intervals import Estimate, mean_of
 
-_LEVELS = 4
 _USUAL_STEP = 0.5  # Of an input's distribution
 _FEWEST_STEPS = 3  # From which to judge an input
 
@@ -38,21 +37,21 @@ class Effects(NamedTuple):
 
 def trajectories(inputs: Inputs, count: int, seed: int) -> Array:
     """Points of the unit cube, as rows: each trajectory's in turn, one more than it has inputs."""
-    from SALib.sample import morris
-
     if len(inputs.groups()) < len(inputs):
         raise InputError(
             "Morris's method changes one input at a time, so they must be independent."
         )
     if count < _FEWEST_STEPS:
         raise InputError(f"Morris's method needs at least {_FEWEST_STEPS} trajectories.")
-    problem = {"num_vars": len(inputs), "names": list(inputs), "bounds": [[0, 1]] * len(inputs)}
     rng = np.random.default_rng(seed)
-    levels = np.rint(morris.sample(problem, count, _LEVELS, seed=rng) * (_LEVELS - 1)).astype(int)
-    # In each trajectory a level stands anywhere in its quarter, so that no value is out of reach.
-    places = (np.arange(_LEVELS) + rng.uniform(size=(count, len(inputs), _LEVELS))) / _LEVELS
-    trajectory = np.arange(count).repeat(len(inputs) + 1)
-    return places[trajectory[:, None], np.arange(len(inputs)), levels]
+    shape = (count, 1, len(inputs))
+    # Each input goes from anywhere in one quarter to anywhere in the next but one.
+    quarters = rng.integers(4, size=shape)
+    before = (quarters + rng.uniform(size=shape)) / 4
+    after = ((quarters + 2) % 4 + rng.uniform(size=shape)) / 4
+    turns = rng.uniform(size=shape).argsort(axis=2)
+    has_moved = turns < np.arange(len(inputs) + 1)[:, None]
+    return np.where(has_moved, after, before).reshape(-1, len(inputs))
 
 
 def effects_along(inputs: Inputs, points: Array, values: Array) -> dict[str, Effects]:
