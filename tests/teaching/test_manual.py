@@ -16,11 +16,20 @@ import pytest
 pytestmark = pytest.mark.manual
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = {
-    path.stem: blocks
-    for path in sorted((Path(__file__).parents[2] / "docs").glob("*.md"))
-    if {"sh", "python"} & dict(blocks := BLOCK.findall(path.read_text("utf-8"))).keys()
-}
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def pages_with_commands():
+    """The blocks of each page that runs something, by a name such as `flap` or `reference/flap`."""
+    pages = {}
+    for path in sorted(DOCS.rglob("*.md")):
+        blocks = BLOCK.findall(path.read_text("utf-8"))
+        if any(language in ("sh", "python") for language, _ in blocks):
+            pages[path.relative_to(DOCS).with_suffix("").as_posix()] = blocks
+    return pages
+
+
+PAGES = pages_with_commands()
 EXAMPLES_FOLDER = {"analyses": "flap-orientation", "studies": "out"}
 
 
