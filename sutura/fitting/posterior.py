@@ -29,7 +29,7 @@ from sutura.io.folders import OutputFolder
 from sutura.io.spreadsheets import to_csv
 from sutura.parameters import Parameter
 from sutura.uq.distributions import Discrete
-from sutura.uq.inference import sample_posterior
+from sutura.uq.mcmc import sample_posterior
 
 _SAMPLES = 1000
 _MOST_STEPS = 80_000  # A real specimen that the law suits poorly can need 30,000.

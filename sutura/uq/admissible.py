@@ -10,15 +10,15 @@ from scipy.special import ndtri
 from sutura.arrays import Array, Columns
 from sutura.errors import RunFailed
 from sutura.uq.columns import repeat_each, run_count, select_runs
+from sutura.uq.constraint_margins import ConstraintMargins
 from sutura.uq.costs import Constraint
-from sutura.uq.doubt import Doubt
 from sutura.uq.intervals import Estimate, share_of
 from sutura.uq.risk import Risk
 
 LEAST_FINISHING = 0.9
 """A choice's runs must finish at least this often, beside those of the choice where most do."""
 
-_SCENARIOS_BEYOND = 400
+_SCENARIOS_BEYOND = 400  # That break a constraint which holds with just the confidence asked for
 _MOST_SCENARIOS = 2**17
 
 
@@ -78,13 +78,13 @@ class Admissible:
             )
         return probabilities
 
-    def doubts(self, choice: Columns) -> dict[str, Doubt]:
-        """What a surrogate's error leaves open about each constraint, at a single choice."""
+    def margins(self, choice: Columns) -> dict[str, ConstraintMargins]:
+        """How far a surrogate's error could move each constraint's probability, at one choice."""
         risk = self._finer
         runs: Columns = {**repeat_each(choice, risk.count), **risk.scenarios}
         runs = select_runs(runs, np.flatnonzero(risk.counts(runs)))
         return {
-            each.text: Doubt.of(risk.model, each, runs, risk.seed)
+            each.text: ConstraintMargins.of(risk.model, each, runs, risk.seed)
             for each in self._constraints
             if run_count(runs) and any(risk.model.uncertainty(name) for name in each.terms)
         }

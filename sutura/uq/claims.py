@@ -73,8 +73,8 @@ class Claim:
             # The CVaR is the mean excess over the least of the worst costs, over their share.
             excess = (costs[finished] - costs[counted].min()).clip(0) / share
             sampling_error = root_mean_square(excess - excess.mean()) / np.sqrt(len(excess))
-            if condition.misjudged and not (finished.all() and condition.has_edge):
-                edge_error = _edge_margin(risk, measure, costs, condition.misjudged) / Z_95
+            if condition.misclassified and not (finished.all() and condition.has_edge):
+                edge_error = _edge_margin(risk, measure, costs, condition.misclassified) / Z_95
                 sampling_error = np.hypot(sampling_error, edge_error)
             # The mean of the highest share of a normal error, which is zero for the whole of it
             hidden_tail = stats.norm.pdf(stats.norm.isf(share)) / share
@@ -128,9 +128,9 @@ def _failure_rate(condition: Condition, checks: Columns) -> float:
     return 1 - max(condition.probability(checks).mean(), condition.where_sure)
 
 
-def _edge_margin(risk: Risk, measure: str, costs: Array, misjudged: float) -> float:
+def _edge_margin(risk: Risk, measure: str, costs: Array, misclassified: float) -> float:
     """How far the measure falls if the costliest scenarios that seem to finish do not."""
-    cut = np.where(costs > np.nanquantile(costs, 1 - misjudged), np.nan, costs)
+    cut = np.where(costs > np.nanquantile(costs, 1 - misclassified), np.nan, costs)
     whole, without = risk.measure(measure, {}, np.array([costs, cut]))
     return whole - without
 

@@ -17,7 +17,7 @@ from sutura.model import Model
 from sutura.uncertainty import Z_95
 from sutura.uq.inputs import Inputs
 from sutura.uq.intervals import Estimate
-from sutura.uq.support import Condition, Standing
+from sutura.uq.support import Condition, Inclusion
 
 _SAMPLES_FOR_NONE = 3  # An event that a sample has missed may have the weight of so many of it.
 
@@ -29,7 +29,7 @@ class Envelope:
     Attributes:
         points: Each run's normal scores: one for each input, and a last for the outcome.
         weights: The probability that each run stands for, before any condition.
-        standing: Whether each run finishes, and has any event that the output supposes.
+        inclusion: Whether each run finishes, and has any event that the output supposes.
     """
 
     points: Array
@@ -37,34 +37,34 @@ class Envelope:
     outcome: Array
     high: Array
     weights: Array
-    standing: Standing
+    inclusion: Inclusion
 
     def __getitem__(self, runs: Any) -> Self:
         arrays = (self.points, self.low, self.outcome, self.high, self.weights)
         points, low, outcome, high, weights = (array[runs] for array in arrays)
-        standing = Standing(self.standing.relative[runs], self.standing.misjudged)
-        return type(self)(points, low, outcome, high, weights, standing)
+        inclusion = Inclusion(self.inclusion.relative[runs], self.inclusion.misclassified)
+        return type(self)(points, low, outcome, high, weights, inclusion)
 
     def mirrored(self) -> Self:
         """That of the output's negative, whose upper tail is this one's lower."""
         return type(self)(
-            self.points, -self.high, -self.outcome, -self.low, self.weights, self.standing
+            self.points, -self.high, -self.outcome, -self.low, self.weights, self.inclusion
         )
 
     @cached_property
     def weightings(self) -> list[Array]:
         """The runs' probabilities under the condition: at its likeliest, then at its extremes."""
-        standing = self.standing
-        if (standing.relative == 1).all() and not standing.misjudged:
+        inclusion = self.inclusion
+        if (inclusion.relative == 1).all() and not inclusion.misclassified:
             return [self.weights / self.weights.sum()]
         weightings = [
-            self.weights * each for each in (standing.weights, standing.sure, standing.possible)
+            self.weights * each for each in (inclusion.weights, inclusion.sure, inclusion.possible)
         ]
         weightings = [each / each.sum() for each in weightings if each.any()]
-        if weightings and standing.misjudged and self.outcome.ndim == 1:
-            # At worst, the runs that are misjudged are those with the highest or lowest outcomes.
+        if weightings and inclusion.misclassified and self.outcome.ndim == 1:
+            # At worst, the misclassified runs are those with the highest or lowest outcomes.
             for ranked in (self.outcome, -self.outcome):
-                weightings.append(_without_highest(ranked, weightings[0], standing.misjudged))
+                weightings.append(_without_highest(ranked, weightings[0], inclusion.misclassified))
         return weightings
 
     def probability_above(self, threshold: float) -> Estimate:
@@ -130,7 +130,7 @@ class Sampler:
             outcome=output_at(z),
             high=output_at(np.maximum(z + 1, Z_95)),
             weights=np.full(len(points), 1 / len(points)) if weights is None else weights,
-            standing=self.condition(columns),
+            inclusion=self.condition(columns),
         )
 
 
@@ -153,5 +153,5 @@ def _sampling_error(counted: Array, probability: Any, weights: Array) -> Any:
 def _weighted_quantile(values: Array, level: float, weights: Array) -> Any:
     if values.ndim == 1:
         return np.quantile(values, level, weights=weights, method="inverted_cdf")
-    # NumPy would loop over an array's entries. Its runs differ in weight only by their standing.
+    # NumPy would loop over an array's entries. Its runs differ in weight only by their inclusion.
     return np.quantile(values[weights >= weights.max() / 2], level, axis=0)

@@ -29,7 +29,7 @@ from sutura.uq.support import Condition, require_explained, require_in_range
 MOST_CONFIDENCE = 0.9999
 
 _PERCENTILES = (5, 25, 75, 95)
-_MOST_EXCESS = 1.5  # A constraint that may fail this many times as often as allowed is in doubt.
+_MOST_EXCESS = 1.5  # A constraint that may fail this many times too often needs more solves.
 _ROUND_OFF = 1e-12  # Relative, so that a choice that ties with the optimum counts as near it
 
 
@@ -46,7 +46,7 @@ class Optimum:
         claim: The measure of the cost there, and how to check it.
         constraints: The probability that each holds there.
         finishing: The share of the scenarios that finish there. The cost is that among them.
-        settling: For each constraint that a surrogate's error leaves in doubt, runs to solve.
+        settling: For each constraint that a surrogate's error leaves undecided, runs to solve.
     """
 
     at: Values
@@ -259,10 +259,11 @@ class _ChoiceSearch:
             for text, probability in self._admissible.probabilities(choice).items()
         }
         settling = {}
-        for text, doubt in self._admissible.doubts(choice).items():
-            constraints[text] = doubt.widen(constraints[text])
-            if 1 - constraints[text].value + doubt.below > _MOST_EXCESS * (1 - self._confidence):
-                settling[text] = doubt.settling
+        for text, margins in self._admissible.margins(choice).items():
+            constraints[text] = margins.widen(constraints[text])
+            may_fail = 1 - constraints[text].value + margins.below
+            if may_fail > _MOST_EXCESS * (1 - self._confidence):
+                settling[text] = margins.settling
         highest = np.where(np.isfinite(candidate_risks), candidate_risks, -np.inf).argmax()
         (worst_at,) = rows_of(select_runs(space.candidates, np.array([highest])))
         worst_risk = float(candidate_risks[highest])

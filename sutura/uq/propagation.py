@@ -95,9 +95,9 @@ def _of_exact_model(
     columns = inputs.sample(samples, seed)
     condition = Condition(model, inputs, [output])
     if condition.excludes_any:
-        standing = condition(columns)
-        condition.require_some(standing, output)
-        columns = select_runs(columns, standing.sure)
+        inclusion = condition(columns)
+        condition.require_some(inclusion, output)
+        columns = select_runs(columns, inclusion.sure)
     return spread_of_sample(model.batch(columns, output), quantiles)
 
 
@@ -113,13 +113,13 @@ class _Propagation:
     tails_checked: bool
 
     def spread(self, quantiles: Sequence[float]) -> Spread:
-        self.sampler.condition.require_some(self._envelope.standing, self.sampler.output)
+        self.sampler.condition.require_some(self._envelope.inclusion, self.sampler.output)
         mean, sd, sampling_error = moments_of(self.sampler, self._envelope, self.seed)
         if self.uncertainty.is_event:
             mean = self._estimate_above(0.5)
             sd = sd_of_event(mean)
         plain = self._envelope[: self.samples]
-        kept = np.random.default_rng(self.seed).random(self.samples) < plain.standing.weights
+        kept = np.random.default_rng(self.seed).random(self.samples) < plain.inclusion.weights
         return Spread(
             mean.within(*self.uncertainty.bounds),
             sd,
@@ -135,14 +135,14 @@ class _Propagation:
         """The plain sample, and after it any from the far tails of the inputs."""
         unit = sobol(self.sampler.dimensions, self.samples, self.seed)
         points = ndtri(unit.clip(LEAST_PROBABILITY))
-        endless = endless_coordinates(self.sampler.inputs)
-        if self.entries > 1 or not endless:
+        unbounded = unbounded_coordinates(self.sampler.inputs)
+        if self.entries > 1 or not unbounded:
             return self.sampler(points)
 
         far_points, far_weights = _far_sample(
-            endless, points[: int(_FAR_SHARE * self.samples)], self.seed
+            unbounded, points[: int(_FAR_SHARE * self.samples)], self.seed
         )
-        is_near = (np.abs(points[:, endless]) <= _FAR).all(axis=1)
+        is_near = (np.abs(points[:, unbounded]) <= _FAR).all(axis=1)
         near_weights = is_near / self.samples
         return self.sampler(np.vstack([points, far_points]), np.append(near_weights, far_weights))
 
@@ -188,27 +188,27 @@ class _Propagation:
         return probability._replace(low=low, high=high)
 
 
-def endless_coordinates(inputs: Inputs) -> list[int]:
+def unbounded_coordinates(inputs: Inputs) -> list[int]:
     """The normal scores along which some input has no end."""
-    endless = [
+    unbounded = [
         index
         for index, distribution in enumerate(inputs.values())
         if isinstance(distribution, Continuous) and not distribution.is_bounded
     ]
-    return list(range(len(inputs))) if endless and inputs.correlations else endless
+    return list(range(len(inputs))) if unbounded and inputs.correlations else unbounded
 
 
-def _far_sample(endless: list[int], points: Array, seed: int) -> tuple[Array, Array]:
-    """The points with one endless score of each moved far out, and the probability of each."""
+def _far_sample(unbounded: list[int], points: Array, seed: int) -> tuple[Array, Array]:
+    """The points with one unbounded score of each moved far out, and the probability of each."""
     count = len(points)
     rng = np.random.default_rng(seed)
     moved = points.copy()
     across_both_sides = 2 * (rng.permutation(count) + 0.5) / count - 1
     distances = _FAR + (_FURTHEST - _FAR) * np.abs(across_both_sides)
-    moved[np.arange(count), np.resize(endless, count)] = np.sign(across_both_sides) * distances
+    moved[np.arange(count), np.resize(unbounded, count)] = np.sign(across_both_sides) * distances
 
     # A point could have come from moving any of its far scores, so their densities add.
-    scores = moved[:, endless]
+    scores = moved[:, unbounded]
     even_density = (np.abs(scores) > _FAR) / (2 * (_FURTHEST - _FAR))
     relative_density = (even_density / stats.norm.pdf(scores)).mean(axis=1)
     return moved, 1 / (count * relative_density)

@@ -80,7 +80,7 @@ class Risk:
         return self._condition is not None
 
     def finishing(self, choices: Columns) -> Array:
-        """For each choice, the share of its scenarios that count. One in doubt counts in part."""
+        """For each choice, the share of its scenarios that count. An unsure one counts in part."""
         condition = self._condition
         if condition is None:
             return np.ones(run_count(choices))

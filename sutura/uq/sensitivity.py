@@ -159,7 +159,7 @@ def _indices(
         estimates, errors, variance = map_indices(model, output, design, shape)
         uncertainty = model.uncertainty(output)
         unexplained = uncertainty.unexplained() if uncertainty else 0
-        margins = np.hypot(Z_95 * errors, most_moved(estimates, unexplained))
+        margins = np.hypot(Z_95 * errors, index_margin(estimates, unexplained))
     return Indices(
         **_by_order(estimates, names, shape),
         margins=_by_order(margins, names, shape),
@@ -167,7 +167,7 @@ def _indices(
     )
 
 
-def most_moved(index: Any, unexplained: Any) -> Any:
+def index_margin(index: Any, unexplained: Any) -> Any:
     """How far an error that has a share of the output's variance can move an index, roughly.
 
     An index is the squared size of a part of the output, and the error may add to just that part.
@@ -224,7 +224,7 @@ def _estimates_and_margins(
     uncertainty = model.uncertainty(output)
     if uncertainty and uncertainty.is_event:
         # These are the indices of its probability, which is smoother than the event itself.
-        margins = np.hypot(margins, most_moved(estimates, uncertainty.unexplained()))
+        margins = np.hypot(margins, index_margin(estimates, uncertainty.unexplained()))
     elif uncertainty:
         margins = np.hypot(
             margins, _model_margins(uncertainty, design, values, unit, varying, seed)

@@ -21,7 +21,7 @@ from sutura.uq.designs import sobol
 from sutura.uq.distributions import LEAST_PROBABILITY, Distribution
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.intervals import Estimate
-from sutura.uq.sensitivity import most_moved
+from sutura.uq.sensitivity import index_margin
 from sutura.uq.support import Condition, require_explained, require_in_range
 
 _SAMPLES_PER_ORDER = 32
@@ -65,7 +65,7 @@ def shapley_effects(
     margins = stdtrit(len(gains) - 1, 0.975) * errors
     if uncertainty := model.uncertainty(output):
         guessed = 1 - Condition(model, inputs, [output])(inputs.sample(1024)).weights.mean()
-        margins = np.hypot(margins, most_moved(effects, uncertainty.accuracy.error**2) + guessed)
+        margins = np.hypot(margins, index_margin(effects, uncertainty.accuracy.error**2) + guessed)
     return {
         name: Estimate(effect, max(effect - margin, min(effect, 0)), effect + margin)
         for name, effect, margin in zip(players, effects.tolist(), margins.tolist(), strict=True)

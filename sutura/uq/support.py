@@ -22,8 +22,9 @@ _POSSIBLE = 0.1
 _SURE = 0.9
 _LEAST_TOP = 0.5  # Or else inputs at which every run fails would look no worse than each other
 _PILOT_SAMPLES = 1024
-_MISJUDGED_RUNS = 2.5  # The inputs on the wrong side of an edge may have the share of so many runs.
-_MOST_MISJUDGED = 0.4
+# The inputs on the wrong side of an edge may have the share of so many runs.
+_MISCLASSIFIED_RUNS = 2.5
+_MOST_MISCLASSIFIED = 0.4
 
 
 def require_in_range(
@@ -60,15 +61,16 @@ def require_explained(model: Model, output: str) -> None:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Inclusion:
     """For each of some runs, how surely it counts: near 1 if it does, and near 0 if not.
 
     Attributes:
-        misjudged: The share of the runs that may be counted, or left out, by mistake all the same.
+        relative: The probability that each counts, over the highest among all likely inputs.
+        misclassified: The share of the runs that may still be counted, or left out, by mistake.
     """
 
     relative: Array
-    misjudged: float = 0.0
+    misclassified: float = 0.0
 
     @property
     def possible(self) -> Array:
@@ -102,30 +104,30 @@ class Condition:
         self._top = 1.0
         if self.excludes_any and self._is_estimated:
             self._top = max(self.probability(self._pilot).max(), _LEAST_TOP)
-        self.misjudged = self._misjudged_share(outputs) if self.excludes_any else 0.0
+        self.misclassified = self._misclassified_share(outputs) if self.excludes_any else 0.0
 
-    def __call__(self, columns: Columns) -> Standing:
-        return Standing(self.probability(columns) / self._top, self.misjudged)
+    def __call__(self, columns: Columns) -> Inclusion:
+        return Inclusion(self.probability(columns) / self._top, self.misclassified)
 
-    def _misjudged_share(self, outputs: Collection[str]) -> float:
+    def _misclassified_share(self, outputs: Collection[str]) -> float:
         """An edge lies somewhere between runs, however sharp a classifier makes it look."""
         uncertainties = [self._model.uncertainty(name) for name in outputs]
         runs = [each.accuracy.runs for each in uncertainties if each]
         if not runs:
             return 0.0
         counted = self.probability(self._pilot).mean()
-        share = min(_MISJUDGED_RUNS / min(runs), 1 - counted)
-        return min(share / max(counted, _POSSIBLE), _MOST_MISJUDGED)  # Of those that count
+        share = min(_MISCLASSIFIED_RUNS / min(runs), 1 - counted)
+        return min(share / max(counted, _POSSIBLE), _MOST_MISCLASSIFIED)  # Of those that count
 
     @property
     def finishing(self) -> Estimate | None:
         """The probability that a run finishes, if any is expected to fail."""
         if self._finishing is None:
             return None
-        standing = Standing(self._finishing / max(self._finishing.max(), _LEAST_TOP))
+        inclusion = Inclusion(self._finishing / max(self._finishing.max(), _LEAST_TOP))
         mean = self._finishing.mean()
         return Estimate(
-            mean, np.mean(standing.sure * self._finishing), max(mean, standing.possible.mean())
+            mean, np.mean(inclusion.sure * self._finishing), max(mean, inclusion.possible.mean())
         )
 
     @property
@@ -139,8 +141,8 @@ class Condition:
         probabilities = self.probability(self._pilot)
         return float(np.median(probabilities[probabilities >= _SURE * probabilities.max()]))
 
-    def require_some(self, standing: Standing, output: str) -> None:
-        if np.count_nonzero(standing.weights) >= 2:  # Enough for a standard deviation
+    def require_some(self, inclusion: Inclusion, output: str) -> None:
+        if np.count_nonzero(inclusion.weights) >= 2:  # Enough for a standard deviation
             return
         if self._events:
             events = " and ".join(self._events)

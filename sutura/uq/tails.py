@@ -16,7 +16,7 @@ from scipy import stats
 from sutura.arrays import Array
 from sutura.uq.envelope import Envelope, Sampler
 from sutura.uq.intervals import Estimate
-from sutura.uq.support import Standing
+from sutura.uq.support import Inclusion
 
 _CHAIN_LENGTH = 10  # One over the share that each level keeps
 _RAREST = 1e-8  # The probability at which the levels stop
@@ -88,7 +88,7 @@ def subset_simulation(
         return envelope if sign > 0 else envelope.mirrored()
 
     def height(envelope: Envelope) -> Array:
-        return np.where(envelope.standing.possible, key(envelope), -np.inf)
+        return np.where(envelope.inclusion.possible, key(envelope), -np.inf)
 
     level = evaluate(rng.standard_normal((samples, sampler.dimensions)))
     probability = 1.0
@@ -122,7 +122,7 @@ def subset_simulation(
 def runs_to_check(possible: Envelope, level: float, count: int, seed: int) -> Array:
     """The normal scores of inputs at which the output may pass a level: likely ones, well apart."""
     level = min(level, possible.quantile(1 - _RAREST_CHECKED).high)
-    weights = possible.weights * possible.standing.possible * (possible.high >= level)
+    weights = possible.weights * possible.inclusion.possible * (possible.high >= level)
     if not weights.any():
         return np.empty((0, possible.points.shape[1] - 1))
     rng = np.random.default_rng(seed)
@@ -163,5 +163,5 @@ def _joined(parts: list[Envelope]) -> Envelope:
         outcome,
         high,
         weights,
-        Standing(join("standing.relative"), parts[0].standing.misjudged),
+        Inclusion(join("inclusion.relative"), parts[0].inclusion.misclassified),
     )

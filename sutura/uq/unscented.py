@@ -24,7 +24,7 @@ from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.intervals import Estimate
 from sutura.uq.propagation import QUANTILES
 from sutura.uq.quadratic import Quadratic, all_normal, fit_quadratic
-from sutura.uq.sensitivity import Indices, most_moved
+from sutura.uq.sensitivity import Indices, index_margin
 from sutura.uq.spread import Spread
 from sutura.uq.support import Condition, require_explained, require_in_range
 
@@ -234,7 +234,7 @@ def _sobol_indices(fit: Quadratic, groups: dict[str, list[int]], shape: tuple[in
     }
     missed = _share(fit.error_variance, fit.variance, shape)
     margins = {
-        order: {key: most_moved(share, missed) for key, share in shares.items()}
+        order: {key: index_margin(share, missed) for key, share in shares.items()}
         for order, shares in by_order.items()
     }
     return Indices(**by_order, margins=margins, variance=_shaped(fit.variance, shape))

@@ -14,7 +14,7 @@ from sutura.study.study_runs import StudyRuns
 from sutura.study.training.trained import Trained, retrained
 from sutura.uq.envelope import Envelope, Sampler
 from sutura.uq.inputs import Inputs
-from sutura.uq.propagation import endless_coordinates, unseen_probability
+from sutura.uq.propagation import unbounded_coordinates, unseen_probability
 from sutura.uq.tails import frontier, runs_to_check, subset_simulation
 
 _SAMPLES = 2000  # In each level of a subset simulation that only chooses runs
@@ -89,8 +89,8 @@ def _far_levels(
     runs = uncertainty.accuracy.runs
     lower, upper = uncertainty.bounds
     sample = sampler(np.random.default_rng(0).standard_normal((_SAMPLES, sampler.dimensions)))
-    sampler.condition.require_some(sample.standing, sampler.output)
-    levels = _long_tails(sample) if endless_coordinates(sampler.inputs) else []
+    sampler.condition.require_some(sample.inclusion, sampler.output)
+    levels = _long_tails(sample) if unbounded_coordinates(sampler.inputs) else []
     for threshold in thresholds:
         probability = sample.probability_above(threshold).value
         if lower <= threshold < upper:
@@ -107,7 +107,7 @@ def _far_levels(
 
 def _long_tails(sample: Envelope) -> list[_Level]:
     """A level in each tail that is so long that the mean and the variance hang on it."""
-    outcomes = sample.outcome[sample.standing.possible]
+    outcomes = sample.outcome[sample.inclusion.possible]
     lowest, low, median, high, highest = np.quantile(outcomes, [0.005, 0.1, 0.5, 0.9, 0.995])
     lengths = {1: highest - median, -1: median - lowest}
     return [

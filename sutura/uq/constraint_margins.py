@@ -24,12 +24,12 @@ _SETTLING_RUNS = 12
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """Of one constraint, at one choice.
+class ConstraintMargins:
+    """The margins that a surrogate's error puts on one constraint's probability, at one choice.
 
     Attributes:
         below, above: How much lower and higher the probability may be, at 95%.
-        settling: Runs whose solves would do much to end the doubt.
+        settling: The runs whose outcome is least sure. Solving them would narrow the margins most.
     """
 
     below: float
