@@ -107,21 +107,25 @@ def sobol_indices(
     require_explained(model, output)
     indices = _indices(model, inputs, output, groups or {}, samples, seed)
 
-    guessed = _share_guessed(model, inputs, output, indices)
+    unsupported = _unsupported_share(model, inputs, output, indices)
     margins = {
-        order: {key: np.hypot(margin, guessed) for key, margin in by_key.items()}
+        order: {key: np.hypot(margin, unsupported) for key, margin in by_key.items()}
         for order, by_key in indices.margins.items()
     }
     return replace(indices, margins=margins)
 
 
-def _share_guessed(model: Model, inputs: Inputs, output: str, indices: Indices) -> float:
+def _unsupported_share(model: Model, inputs: Inputs, output: str, indices: Indices) -> float:
     """How much of the indices rests on no run at all."""
     if model.uncertainty(output) is None:
         return 0.0
     if not indices.varies:
         return 1.0  # An event that every run has missed could have any indices.
-    # The indices need every combination of the inputs, even those at which runs fail.
+    return excluded_share(model, inputs, output)
+
+
+def excluded_share(model: Model, inputs: Inputs, output: str) -> float:
+    """The probability that a run does not count. Indices need those inputs all the same."""
     condition = Condition(model, inputs, [output])
     return 1 - condition(inputs.sample(_CONDITION_SAMPLES)).weights.mean()
 
@@ -226,9 +230,8 @@ def _estimates_and_margins(
         # These are the indices of its probability, which is smoother than the event itself.
         margins = np.hypot(margins, index_margin(estimates, uncertainty.unexplained()))
     elif uncertainty:
-        margins = np.hypot(
-            margins, _model_margins(uncertainty, design, values, unit, varying, seed)
-        )
+        from_model = _model_margins(uncertainty, design, values, unit, varying, seed)
+        margins = np.hypot(margins, from_model)
     return estimates, margins, values.var(axis=(1, 2))
 
 

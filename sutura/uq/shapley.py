@@ -15,14 +15,14 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from sutura.arrays import Array, magnitude_of
-from sutura.errors import InputError, RunFailed
+from sutura.errors import RunFailed
 from sutura.model import Model
 from sutura.uq.designs import sobol
 from sutura.uq.distributions import LEAST_PROBABILITY, Distribution
 from sutura.uq.inputs import Inputs, as_inputs
 from sutura.uq.intervals import Estimate
-from sutura.uq.sensitivity import index_margin
-from sutura.uq.support import Condition, require_explained, require_in_range
+from sutura.uq.sensitivity import excluded_share, group_names, index_margin
+from sutura.uq.support import require_explained, require_in_range
 
 _SAMPLES_PER_ORDER = 32
 _FEWEST_SAMPLES = 2048
@@ -57,15 +57,12 @@ def shapley_effects(
         raise RunFailed(f"{output} does not vary, so there is no variance to share.")
     effects = gains.mean(axis=0) / variances.mean()
     # The standard error of a ratio of means
-    errors = (
-        (gains - np.outer(variances, effects)).std(axis=0, ddof=1)
-        / variances.mean()
-        / len(gains) ** 0.5
-    )
+    residuals = gains - np.outer(variances, effects)
+    errors = residuals.std(axis=0, ddof=1) / variances.mean() / len(gains) ** 0.5
     margins = stdtrit(len(gains) - 1, 0.975) * errors
     if uncertainty := model.uncertainty(output):
-        guessed = 1 - Condition(model, inputs, [output])(inputs.sample(1024)).weights.mean()
-        margins = np.hypot(margins, index_margin(effects, uncertainty.accuracy.error**2) + guessed)
+        from_model = index_margin(effects, uncertainty.accuracy.error**2)
+        margins = np.hypot(margins, from_model + excluded_share(model, inputs, output))
     return {
         name: Estimate(effect, max(effect - margin, min(effect, 0)), effect + margin)
         for name, effect, margin in zip(players, effects.tolist(), margins.tolist(), strict=True)
@@ -75,11 +72,12 @@ def shapley_effects(
 def _players(inputs: Inputs, groups: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
     """By name, the indices of the inputs that become known together."""
     names = list(inputs)
-    grouped = [name for members in groups.values() for name in members]
-    if len(set(grouped)) < len(grouped) or not set(grouped) <= set(names):
-        raise InputError(f"a group's members must be among {', '.join(names)}, and in no other.")
-    players = {group: list(members) for group, members in groups.items()}
-    players |= Inputs(inputs.without(grouped).distributions).groups()
+    # Correlated inputs may be told apart here, but the columns of one table may not.
+    uncorrelated = Inputs(inputs.distributions)
+    group_names(uncorrelated, groups)  # Naming the groups checks them.
+    players = {group: list(dict.fromkeys(members)) for group, members in groups.items() if members}
+    grouped = [name for members in players.values() for name in members]
+    players |= uncorrelated.without(grouped).groups()
     return {player: [names.index(name) for name in members] for player, members in players.items()}
 
 

@@ -34,8 +34,8 @@ _MOST_INPUTS = 19
 
 _TEST_POINTS = 8
 _TEST_REACH = 1.7  # In standard deviations: no further than the sigma points, which are in bounds
-_MOST_MISFIT = 0.3
-_CUBE_FROM = 1.5  # Standard deviations
+_MOST_MISFIT = 0.3  # The quadratic's error, over the output's standard deviation
+_CUBE_FROM = 1.5  # Beyond so many standard deviations, a margin grows with the cube.
 _UNSEEN = 0.04  # The probability beyond √3 standard deviations, on one side
 
 
@@ -65,6 +65,8 @@ class Rule:
 def sigma_rule(n: int, degree: int | None = None) -> Rule:
     """The rule of degree 5, with 2ⁿ + 2n + 1 points, or of degree 3, with 2n + 1."""
     degree = degree or (5 if n <= _MOST_INPUTS_BY_DEFAULT else 3)
+    if degree not in (3, 5):
+        raise InputError(f"degree is {degree}, but must be 3 or 5.")
     if degree == 5 and n > _MOST_INPUTS:
         raise InputError(f"degree 5 needs over a million runs for {n} inputs. Use degree = 3.")
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from sutura import uq
+from sutura import InputError, uq
+from sutura.uq.distributions import Discrete
 
 
 @pytest.mark.parametrize("rho", [0, 0.5, -0.9])
@@ -23,6 +24,17 @@ def test_shapley_intervals_hold_for_strongly_correlated_inputs(formula):
     model = formula(lambda a, b, c: a + b + c, "abc")
     found = [uq.shapley_effects(model, inputs, "y", samples=2048, seed=n)["a"] for n in range(100)]
     assert sum(effect.low < 1.8 / 4.6 < effect.high for effect in found) >= 90
+
+
+@pytest.mark.parametrize(
+    ("groups", "cause"),
+    [({"first": ["a"]}, "a and b .* must share a group"), ({"c": ["a", "b"]}, "name of an input")],
+)
+def test_a_shapley_group_cannot_split_a_table_or_hide_an_input(formula, groups, cause):
+    column = Discrete((1.0, 2.0, 3.0), joint=True)
+    inputs = {"a": column, "b": column, "c": uq.uniform(0, 1)}
+    with pytest.raises(InputError, match=cause):
+        uq.shapley_effects(formula(lambda a, b, c: b + c, "abc"), inputs, "y", groups)
 
 
 def test_morris_sees_an_input_whose_period_is_its_usual_step(formula):

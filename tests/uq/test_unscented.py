@@ -80,3 +80,8 @@ def test_inputs_that_are_not_normal_keep_their_own_shape(formula):
     skewed = uq.unscented_transform(formula(lambda a, b: a * b, "ab"), inputs, "y")
     assert skewed.spread.mean == pytest.approx(999 / np.log(1000) / 2, rel=1e-3)
     assert skewed.spread.quantiles[0.05] > 0
+
+
+def test_a_degree_that_has_no_rule_is_refused():
+    with pytest.raises(sutura.InputError, match="must be 3 or 5"):
+        sigma_rule(2, degree=4)
