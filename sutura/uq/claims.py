@@ -10,7 +10,6 @@ from sutura.arrays import Array, Columns, root_mean_square, rows_of
 from sutura.parameters import Values
 from sutura.uncertainty import Z_95
 from sutura.uq.columns import constant_columns, select_runs
-from sutura.uq.costs import cost_error
 from sutura.uq.intervals import Estimate, sd_of
 from sutura.uq.risk import Risk
 from sutura.uq.support import Condition
@@ -54,19 +53,18 @@ class Claim:
         (costs,) = risk.costs(constant_columns(at))
         runs = {**risk.scenarios, **constant_columns(at, risk.count)}
         finished = ~np.isnan(costs)
-        model_error = _model_error(risk, select_runs(runs, finished))
+        model_error = root_mean_square(risk.model_errors(select_runs(runs, finished)))
 
         if measure == "worst_case" or not risk.uncertain:
             check_costs, scenario = risk.worst(constant_columns(at))
             checks = {**scenario, **constant_columns(at)}
             sampling_error = 0.0
-            model_error = max(model_error, _model_error(risk, checks))
+            model_error = max(model_error, root_mean_square(risk.model_errors(checks)))
             hidden_tail = _WORST_ERROR if risk.uncertain else 0.0
         else:
             (counted,) = risk.counted(measure, costs[None])
-            chosen = _representatives(
-                costs, counted, condition(runs).sure if risk.can_fail else finished
-            )
+            sure_to_finish = condition(runs).sure if risk.can_fail else finished
+            chosen = _representatives(costs, counted, sure_to_finish)
             checks = select_runs(runs, chosen)
             check_costs = costs[chosen]
             share = counted.sum() / finished.sum()
@@ -113,12 +111,13 @@ class Claim:
         estimate = self._around(corrected, margin, scatter)
         mean = np.nanmean(solved)
         of_solves = Estimate(mean, mean, mean)
-        # If some failed, the rest stand for the measure only if failing goes with the cost.
-        return (
-            of_solves.covering(estimate) if count == len(solved) else estimate.covering(of_solves)
-        )
+        if count == len(solved):
+            return of_solves.covering(estimate)
+        # Some failed, and the rest stand for the measure only if failing goes with the cost.
+        return estimate.covering(of_solves)
 
     def _around(self, value: float, margin: float, error: float) -> Estimate:
+        """The margin on each side, and above that, what an error of this size may hide."""
         high = value + margin + self.hidden_tail * error
         return Estimate(value, value - margin, high).within(*self.bounds)
 
@@ -133,12 +132,6 @@ def _edge_margin(risk: Risk, measure: str, costs: Array, misclassified: float) -
     cut = np.where(costs > np.nanquantile(costs, 1 - misclassified), np.nan, costs)
     whole, without = risk.measure(measure, {}, np.array([costs, cut]))
     return whole - without
-
-
-def _model_error(risk: Risk, runs: Columns) -> float:
-    if not any(risk.model.uncertainty(name) for name in risk.terms):
-        return 0.0
-    return root_mean_square(cost_error(risk.model, risk.cost, risk.terms, runs))
 
 
 def _representatives(costs: Array, counted: Array, sure: Array) -> list[int]:

@@ -12,21 +12,18 @@ from typing import Any
 import numpy as np
 
 from sutura.arrays import Array, Columns, rows_of
-from sutura.errors import InputError, RunFailed, require_known
+from sutura.errors import RunFailed, require_known
 from sutura.model import Model
 from sutura.parameters import Values
 from sutura.uq.admissible import LEAST_FINISHING, Admissible
 from sutura.uq.claims import Claim
 from sutura.uq.columns import constant_columns, select_runs
-from sutura.uq.costs import Constraint, terms_of
 from sutura.uq.distributions import Discrete, Distribution, choice
-from sutura.uq.inputs import Inputs, as_inputs
+from sutura.uq.inputs import Inputs
 from sutura.uq.intervals import Estimate
+from sutura.uq.problem import DecisionProblem
 from sutura.uq.risk import MEASURES, Risk
 from sutura.uq.search import DesignSpace
-from sutura.uq.support import Condition, require_explained, require_in_range
-
-MOST_CONFIDENCE = 0.9999
 
 _PERCENTILES = (5, 25, 75, 95)
 _MOST_EXCESS = 1.5  # A constraint that may fail this many times too often needs more solves.
@@ -134,19 +131,19 @@ def optimise(
     Raises:
         RunFailed: If no choice meets the constraints, or a surrogate explains too little.
     """
-    inputs = as_inputs(inputs).within(model)
-    require_known("input", variables, inputs)
     require_known("measure", measures, MEASURES)
-    if not 0 < confidence <= MOST_CONFIDENCE:
-        raise InputError(f"confidence must be above 0, and at most {MOST_CONFIDENCE}.")
-    comparisons = [Constraint.read(text, model.outputs) for text in constraints]
-    outputs = terms_of(cost, model.outputs) + [name for each in comparisons for name in each.terms]
-    for output in outputs:
-        if not extrapolate:
-            require_in_range(model, inputs, output, searched=variables)
-        require_explained(model, output)
-    with_errors = any(model.uncertainty(name) for each in comparisons for name in each.terms)
-    condition = Condition(model, inputs, outputs)
+    problem = DecisionProblem(
+        model,
+        inputs,
+        variables,
+        [cost],
+        constraints=constraints,
+        confidence=confidence,
+        samples=samples,
+        tail=tail,
+        seed=seed,
+        extrapolate=extrapolate,
+    )
 
     def optimise_over(inputs: Inputs, variables: Sequence[str]) -> Optimisation:
         ranked = _variable_to_rank(inputs, variables)
@@ -154,22 +151,18 @@ def optimise(
             allowed = by_option(inputs, variables, ranked)
             left_out = [option for option in _options_of(inputs[ranked]) if option not in allowed]
             return replace(_rank(ranked, allowed, tolerance), left_out=left_out)
-        uncertain = inputs.without(variables)
-        risk = Risk(model, uncertain, cost, samples, tail, seed, condition, with_errors)
+        risk = problem.risk(cost, uncertain=inputs.without(variables))
         space = DesignSpace({name: inputs[name] for name in variables}, seed)
-        return _ChoiceSearch(risk, space, condition, comparisons, confidence).run(
-            measures, tolerance
-        )
+        return _ChoiceSearch(problem, risk, space).run(measures, tolerance)
 
     def by_option(inputs: Inputs, variables: Sequence[str], ranked: str) -> dict[Any, Optimisation]:
         """Each option's own optimisation. One under which no choice is allowed is left out."""
         found = {}
         refusals = []
         for option in _options_of(inputs[ranked]):
+            own_inputs, acting = _under_option(model, inputs, variables, ranked, option)
             try:
-                found[option] = optimise_over(
-                    *_under_option(model, inputs, variables, ranked, option)
-                )
+                found[option] = optimise_over(own_inputs, acting)
             except RunFailed as error:
                 refusals.append(error)
         if not found:
@@ -178,26 +171,20 @@ def optimise(
         least = LEAST_FINISHING * max(finishing.values())
         return {option: each for option, each in found.items() if finishing[option] >= least}
 
-    return optimise_over(inputs, variables)
+    return optimise_over(problem.inputs, variables)
 
 
 class _ChoiceSearch:
     """The search among choices that have no option to rank."""
 
-    def __init__(
-        self,
-        risk: Risk,
-        space: DesignSpace,
-        condition: Condition,
-        constraints: Sequence[Constraint],
-        confidence: float,
-    ) -> None:
+    def __init__(self, problem: DecisionProblem, risk: Risk, space: DesignSpace) -> None:
+        self._problem = problem
         self._risk = risk
         self._space = space
-        self._condition = condition
-        self._confidence = confidence
         self._costs = risk.costs(space.candidates)
-        self._admissible = Admissible(risk, constraints, confidence, space.candidates)
+        self._admissible = Admissible(
+            risk, problem.constraints, problem.confidence, space.candidates
+        )
 
     def run(self, measures: Sequence[str], tolerance: float) -> Optimisation:
         space = self._space
@@ -208,7 +195,8 @@ class _ChoiceSearch:
 
         profiles = {}
         for name, axis in space.axes.items():
-            costs, risks = self._costs, scan
+            costs = self._costs
+            risks = scan
             if not space.is_line:
                 line = space.line_through(optima[measures[0]].at, name)
                 costs = self._risk.costs(line)
@@ -242,7 +230,7 @@ class _ChoiceSearch:
         if found is None:
             raise self._admissible.unmet(space.candidates)
         least, at = found
-        claim = Claim.of(self._risk, self._condition, measure, at, least)
+        claim = Claim.of(self._risk, self._problem.condition, measure, at, least)
 
         near = {}
         for name in space.axes:
@@ -253,21 +241,12 @@ class _ChoiceSearch:
             limit = max(_near_limit(least, worst, tolerance), least + claim.model_error)
             near[name] = space.acceptable(name, along <= limit + _ROUND_OFF * abs(limit), at[name])
 
-        choice = constant_columns(at)
-        constraints = {
-            text: Estimate(*np.ravel(probability).tolist())
-            for text, probability in self._admissible.probabilities(choice).items()
-        }
-        settling = {}
-        for text, margins in self._admissible.margins(choice).items():
-            constraints[text] = margins.widen(constraints[text])
-            may_fail = 1 - constraints[text].value + margins.below
-            if may_fail > _MOST_EXCESS * (1 - self._confidence):
-                settling[text] = margins.settling
         highest = np.where(np.isfinite(candidate_risks), candidate_risks, -np.inf).argmax()
-        (worst_at,) = rows_of(select_runs(space.candidates, np.array([highest])))
+        (worst_at,) = rows_of(select_runs(space.candidates, [highest]))
         worst_risk = float(candidate_risks[highest])
-        finishing = float(self._risk.finishing(choice)[0])
+
+        choice = constant_columns(at)
+        constraints, settling = self._constraints_at(choice)
         return Optimum(
             at=at,
             near=near,
@@ -275,9 +254,25 @@ class _ChoiceSearch:
             worst=(worst_at, worst_risk),
             claim=claim,
             constraints=constraints,
-            finishing=finishing,
+            finishing=float(self._risk.finishing(choice)[0]),
             settling=settling,
         )
+
+    def _constraints_at(
+        self, choice: Columns
+    ) -> tuple[dict[str, Estimate], dict[str, list[Values]]]:
+        """The probability that each holds, and for any that is undecided, the runs to solve."""
+        probabilities = {
+            text: Estimate(*np.ravel(probability).tolist())
+            for text, probability in self._admissible.probabilities(choice).items()
+        }
+        settling = {}
+        for text, margins in self._admissible.margins(choice).items():
+            probabilities[text] = margins.widen(probabilities[text])
+            may_fail = 1 - probabilities[text].value + margins.below
+            if may_fail > _MOST_EXCESS * (1 - self._problem.confidence):
+                settling[text] = margins.settling
+        return probabilities, settling
 
 
 def _percentiles(costs: Array) -> Array:

@@ -6,6 +6,7 @@ searches on a few scenarios, and what it finds is then judged on all of them.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,23 +14,24 @@ from sutura.arrays import Array, Columns, as_column, rows_of
 from sutura.errors import InputError, RunFailed, require_known
 from sutura.model import Model
 from sutura.parameters import Values
+from sutura.uncertainty import Z_95
 from sutura.uq.admissible import Admissible
 from sutura.uq.claims import Claim
 from sutura.uq.columns import constant_columns
-from sutura.uq.costs import Constraint, terms_of
 from sutura.uq.distributions import Distribution
-from sutura.uq.inputs import as_inputs
+from sutura.uq.problem import DecisionProblem
 from sutura.uq.risk import MEASURES, Risk
 from sutura.uq.search import DesignSpace
-from sutura.uq.support import Condition, require_explained, require_in_range
 
 _POPULATION = 48
 _GENERATIONS_PER_VARIABLE = 25
 _MOST_GENERATIONS = 150
 _SEARCH_SCENARIOS = 128
+_ERROR_SCENARIOS = 16
 _MOST_POINTS = 25
-_TIE = 2e-4  # Of a cost's span. A surrogate gives equal costs only about equally.
-_CLEAR_GAIN = 10  # Ties
+# The difference within which two values of a cost tie is kept between these shares of its span.
+_LEAST_TIE = 2e-4
+_MOST_TIE = 0.02
 _DECIMALS = 4  # Of a variable's range, so that a repeated study asks the solver for the same checks
 
 
@@ -66,55 +68,50 @@ def pareto_front(
         known: Choices that are worth trying, such as each cost's own optimum. The other arguments
             are those of `optimise`.
     """
-    inputs = as_inputs(inputs).within(model)
-    require_known("input", variables, inputs)
     require_known("measure", [measure], MEASURES)
     if len(set(costs)) < 2:
         raise InputError("a Pareto front needs two costs or more.")
-    comparisons = [Constraint.read(text, model.outputs) for text in constraints]
-    outputs = [name for cost in costs for name in terms_of(cost, model.outputs)]
-    outputs += [name for each in comparisons for name in each.terms]
-    for output in outputs:
-        if not extrapolate:
-            require_in_range(model, inputs, output, searched=variables)
-        require_explained(model, output)
-
-    condition = Condition(model, inputs, outputs)
-    with_errors = any(model.uncertainty(name) for each in comparisons for name in each.terms)
-    uncertain = inputs.without(variables)
-    risks = [
-        Risk(model, uncertain, cost, samples, tail, seed, condition, with_errors) for cost in costs
-    ]
-    space = DesignSpace({name: inputs[name] for name in variables}, seed)
-    admissible = Admissible(risks[0], comparisons, confidence, space.candidates)
+    problem = DecisionProblem(
+        model,
+        inputs,
+        variables,
+        costs,
+        constraints=constraints,
+        confidence=confidence,
+        samples=samples,
+        tail=tail,
+        seed=seed,
+        extrapolate=extrapolate,
+    )
+    uncertain = problem.inputs.without(variables)
+    risks = [problem.risk(cost, uncertain) for cost in costs]
+    space = DesignSpace({name: problem.inputs[name] for name in variables}, seed)
+    admissible = Admissible(risks[0], problem.constraints, confidence, space.candidates)
 
     found = rows_of(space.candidates)
     if not space.is_line:
         found += _searched(risks, measure, space, admissible, seed)
     medians = space.variables.medians()
     choices = _distinct(model, [*(medians | at for at in known), *found], medians)
-    choices = [
-        at for at, allowed in zip(choices, admissible(_columns_of(choices)), strict=True) if allowed
-    ]
-    values = _measures(risks, measure, _columns_of(choices))
+    choices = list(compress(choices, admissible(_columns_of(choices))))
+    columns = _columns_of(choices)
+    values = _measures(risks, measure, columns)
+    errors = np.column_stack([_model_errors(risk, columns) for risk in risks])
 
-    def is_allowed(index: int) -> bool:
-        """By itself, a choice meets many more scenarios than in a scan."""
-        return bool(admissible(constant_columns(choices[index]))[0])
-
-    front = [index for index in _spread_along_front(values) if is_allowed(index)]
-    if not front:
-        raise RunFailed("no choice on the front surely meets the constraints. Try more samples.")
-    return [
-        ParetoPoint(
-            at=_acting(model, choices[index]),
-            claims={
-                risk.cost: Claim.of(risk, condition, measure, choices[index], float(value))
+    points = []
+    for index in _spread_along(_non_dominated(values, errors), values):
+        at = choices[index]
+        # By itself, a choice meets many more scenarios than in a scan.
+        (is_allowed,) = admissible(constant_columns(at))
+        if is_allowed:
+            claims = {
+                risk.cost: Claim.of(risk, problem.condition, measure, at, float(value))
                 for risk, value in zip(risks, values[index], strict=True)
-            },
-        )
-        for index in front
-    ]
+            }
+            points.append(ParetoPoint(_acting(model, at), claims))
+    if not points:
+        raise RunFailed("no choice on the front surely meets the constraints. Try more samples.")
+    return points
 
 
 def _measures(risks: Sequence[Risk], measure: str, choices: Columns) -> Array:
@@ -162,23 +159,39 @@ def _columns_of(choices: Sequence[Values]) -> Columns:
     return {name: as_column([at[name] for at in choices]) for name in choices[0]}
 
 
-def _spread_along_front(values: Array) -> list[int]:
-    """Some of the rows that no other betters in every cost: each cost's best, then the furthest."""
-    tie = _TIE * (np.nanmax(values, axis=0) - np.nanmin(values, axis=0))
-    no_worse = (values[:, None] <= values + tie).all(axis=2)
-    better = (values[:, None] < values - _CLEAR_GAIN * tie).any(axis=2)
-    surely_no_worse = (values[:, None] <= values).all(axis=2)
-    differs = (values[:, None] != values).any(axis=2)
-    beats = (no_worse & better) | (surely_no_worse & differs)
-    is_dominated = beats.any(axis=0) | np.isnan(values).any(axis=1)
-    front = np.flatnonzero(~is_dominated)
+def _model_errors(risk: Risk, choices: Columns) -> Array:
+    """For each choice, the root mean square of the model's own error in the cost."""
+    rough = risk.with_scenarios(min(risk.count, _ERROR_SCENARIOS))
+    errors = rough.tabulate(rough.model_errors, choices)
+    return np.sqrt(np.mean(np.nan_to_num(errors) ** 2, axis=1))
+
+
+def _non_dominated(values: Array, errors: Array) -> Array:
+    """The rows of choices × costs that form the front, given the model's error in each value.
+
+    A surrogate gives equal costs only about equally. So costs that differ by less than its error
+    tie, and the other costs decide: this is ε-dominance.
+    """
+    spans = np.nanmax(values, axis=0) - np.nanmin(values, axis=0)
+    ties = np.clip(Z_95 * errors, _LEAST_TIE * spans, _MOST_TIE * spans)
+    totals = (values / np.where(spans > 0, spans, 1)).sum(axis=1)
+
+    # Only a row that is kept can rule another out. Otherwise, ties could chain along a whole front.
+    front: list[int] = []
+    for row in np.argsort(totals, kind="stable"):
+        is_matched = (values[front] <= values[row] + ties[row]).all(axis=1).any()
+        if np.isfinite(totals[row]) and not is_matched:
+            front.append(row)
+    return np.array(front)
+
+
+def _spread_along(front: Array, values: Array) -> list[int]:
+    """Some of the front's rows: each cost's best, then each time the furthest from those chosen."""
     spans = np.ptp(values[front], axis=0)
     scaled = values[front] / np.where(spans > 0, spans, 1)
 
     chosen = list(dict.fromkeys(scaled.argmin(axis=0)))
-    while len(chosen) < _MOST_POINTS:
+    while len(chosen) < min(_MOST_POINTS, len(front)):
         gaps = np.linalg.norm(scaled[:, None] - scaled[chosen], axis=2).min(axis=1)
-        if not gaps.any():
-            break
         chosen.append(gaps.argmax())
     return sorted(front[chosen].tolist(), key=lambda index: values[index, 0])

@@ -17,7 +17,7 @@ from sutura.arrays import Array, Columns
 from sutura.errors import InputError
 from sutura.model import Model
 from sutura.uq.columns import repeat_all, repeat_each, run_count, select_runs
-from sutura.uq.costs import cost_from, terms_of
+from sutura.uq.costs import cost_error, cost_from, terms_of
 from sutura.uq.designs import sobol
 from sutura.uq.distributions import Continuous
 from sutura.uq.inputs import Inputs
@@ -114,6 +114,12 @@ class Risk:
                 "is, as with max(0, ...), or narrow the inputs."
             )
         return np.where(counts, costs, np.nan)
+
+    def model_errors(self, columns: Columns) -> Array:
+        """The standard deviation of the model's own error in the cost of each run."""
+        if not any(self.model.uncertainty(name) for name in self.terms):
+            return np.zeros(run_count(columns))
+        return cost_error(self.model, self.cost, self.terms, columns)
 
     def costs(self, choices: Columns, scenarios: Columns | None = None) -> Array:
         """The cost of each choice (rows) in each scenario (columns)."""
@@ -238,8 +244,6 @@ class Risk:
     def _from_unit(self, points: Array) -> dict[str, Array]:
         """The continuous inputs' values, evenly over their ranges however likely each is."""
         return {
-            name: distribution.across_range(coordinate)
-            for (name, distribution), coordinate in zip(
-                self._continuous.items(), points.T, strict=True
-            )
+            name: distribution.across_range(points[:, axis])
+            for axis, (name, distribution) in enumerate(self._continuous.items())
         }

@@ -84,3 +84,13 @@ def test_a_plain_functions_outputs_can_be_added_and_constrained():
 def test_a_constraints_number_may_have_a_unit():
     constraint = Constraint.read("500 mN > force", {"force": sutura.Output("force", unit="N")})
     assert constraint.holds({"force": np.array([0.49, 0.51])}).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("setting", [{"confidence": 95}, {"tail": 0}])
+def test_a_share_out_of_range_is_refused_by_both_searches(setting):
+    model = sutura.model(lambda x: {"f": x, "g": 1 - x})
+    (name,) = setting
+    with pytest.raises(sutura.InputError, match=f"{name} must be above 0"):
+        uq.optimise(model, {"x": UNIT}, ["x"], "f", **setting)
+    with pytest.raises(sutura.InputError, match=f"{name} must be above 0"):
+        uq.pareto_front(model, {"x": UNIT}, ["x"], ["f", "g"], **setting)

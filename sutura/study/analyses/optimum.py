@@ -46,7 +46,8 @@ from sutura.uq.columns import constant_columns
 from sutura.uq.costs import Constraint, terms_of
 from sutura.uq.inputs import Inputs
 from sutura.uq.intervals import Estimate
-from sutura.uq.optimisation import MOST_CONFIDENCE, Optimisation, Optimum
+from sutura.uq.optimisation import Optimisation, Optimum
+from sutura.uq.problem import MOST_CONFIDENCE
 from sutura.uq.risk import Risk
 from sutura.uq.support import Condition
 
