@@ -2,6 +2,20 @@
 
 An analysis asks a model for values, by `Model.batch`, and for their error, by `Model.uncertainty`.
 Whatever is random depends on a seed alone.
+
+- Inputs: `inputs` joins the `distributions`, and `designs` says where to run a model.
+- Propagation: `propagation` returns a `spread`. For a surrogate it uses `envelope`, `moments` and
+  `tails`. `unscented` makes do with a few runs, and a `quadratic`.
+- Sensitivity: `sensitivity` gives Sobol indices, by way of `saltelli`. `shapley`, `screening` and
+  `anova` are the other methods.
+- Calibration: `inference` takes `measurements` and samples their `likelihood`, with any
+  `discrepancy`, by `mcmc` and `tempering`. `modes` and `identifiability` describe the result.
+- Decisions: `optimisation` and `pareto` each solve a `problem`. `costs` reads its costs and
+  constraints, `risk` measures them, `admissible` rules choices out, and `search` finds the best.
+  `claims` and `constraint_margins` give the intervals.
+- Active learning: `learning` picks the next runs.
+
+All of them share `intervals`, `columns`, and `support`, which says what a surrogate can answer.
 """
 
 from sutura.random_fields import RandomField

@@ -68,14 +68,15 @@ class Admissible:
         A scan of many choices is rough. A single choice, as an optimum is, meets many more
         scenarios.
         """
+        if not self._constraints:
+            return {}
         risk = self._finer if run_count(choices) == 1 else self._risk
+        finished = risk.tabulate(risk.counts, choices)
+        runs = finished.sum(axis=1).clip(min=1)
         probabilities = {}
         for constraint in self._constraints:
-            finished = risk.tabulate(risk.counts, choices)
             holds = risk.tabulate(partial(_holds, risk, constraint), choices) & finished
-            probabilities[constraint.text] = share_of(
-                holds.sum(axis=1), finished.sum(axis=1).clip(1)
-            )
+            probabilities[constraint.text] = share_of(holds.sum(axis=1), runs)
         return probabilities
 
     def margins(self, choice: Columns) -> dict[str, ConstraintMargins]:
@@ -99,6 +100,7 @@ class Admissible:
         return self._risk.with_scenarios(max(min(wanted, _MOST_SCENARIOS), self._risk.count))
 
     def unmet(self, candidates: Columns) -> RunFailed:
+        """The error to raise if no choice is admitted, which says how near each constraint came."""
         best = [
             f"'{text}' with {probability.value.max():.1%}"
             for text, probability in self.probabilities(candidates).items()

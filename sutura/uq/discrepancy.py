@@ -20,13 +20,14 @@ _USUAL_SIZE = 0.1  # Of the measured values' root mean square
 _SIZE_SPREAD = 1.0  # The sd of its logarithm
 _USUAL_LENGTH = 1.5  # Of the distance across the measurements
 _LENGTH_SPREAD = 0.8
+_SIZE_SCORES_AFTER_FIT = (-5, 2)  # A fit takes up much of a discrepancy, and may leave little.
 _GRID = 12  # Points along each prior, over which the evidence is averaged
 _FEWEST_FOR_EVIDENCE = 4  # Values. Fewer show no pattern.
 
 
 @dataclass(frozen=True)
 class Discrepancy:
-    """Of one measured output.
+    """The Gaussian process that stands for the model's error in one measured output.
 
     Attributes:
         distances: Between its values, over the greatest. Unrelated values are infinitely far apart.
@@ -66,10 +67,9 @@ class Discrepancy:
         """
         if len(residuals) < _FEWEST_FOR_EVIDENCE or np.isinf(self.distances[0, 1:]).all():
             return -np.inf
-        ticks = ndtri((np.arange(_GRID) + 0.5) / _GRID)
-        # The fit has taken up much of any discrepancy, so what is left may be far smaller.
-        sizes = np.linspace(-5, 2, _GRID)
-        scores = np.stack(np.meshgrid(sizes, ticks), axis=-1).reshape(-1, UNKNOWNS)
+        size_scores = np.linspace(*_SIZE_SCORES_AFTER_FIT, _GRID)
+        length_scores = ndtri((np.arange(_GRID) + 0.5) / _GRID)
+        scores = np.stack(np.meshgrid(size_scores, length_scores), axis=-1).reshape(-1, UNKNOWNS)
         patterned = covariance + self.covariance(scores)
         extra = np.append(0, self.size(scores[:_GRID]) ** 2)
         scattered = covariance + extra[:, None, None] * np.eye(len(residuals))

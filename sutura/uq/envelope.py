@@ -6,6 +6,7 @@ the ends of its interval. A figure is that of the outcomes, and its interval run
 the lows to that of all the highs: it holds even if the surrogate errs the same way everywhere.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -40,10 +41,27 @@ class Envelope:
     inclusion: Inclusion
 
     def __getitem__(self, runs: Any) -> Self:
-        arrays = (self.points, self.low, self.outcome, self.high, self.weights)
-        points, low, outcome, high, weights = (array[runs] for array in arrays)
-        inclusion = Inclusion(self.inclusion.relative[runs], self.inclusion.misclassified)
-        return type(self)(points, low, outcome, high, weights, inclusion)
+        return type(self)(
+            self.points[runs],
+            self.low[runs],
+            self.outcome[runs],
+            self.high[runs],
+            self.weights[runs],
+            Inclusion(self.inclusion.relative[runs], self.inclusion.misclassified),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The runs of several envelopes of one output, end to end."""
+        relative = np.concatenate([part.inclusion.relative for part in parts])
+        return cls(
+            np.concatenate([part.points for part in parts]),
+            np.concatenate([part.low for part in parts]),
+            np.concatenate([part.outcome for part in parts]),
+            np.concatenate([part.high for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            Inclusion(relative, parts[0].inclusion.misclassified),
+        )
 
     def mirrored(self) -> Self:
         """That of the output's negative, whose upper tail is this one's lower."""

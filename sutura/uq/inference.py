@@ -166,18 +166,14 @@ def _with_discrepancy(
     scores, diagnostics = sample_posterior(log_likelihood, size, np.random.default_rng(seed))
     samples = dict(prior.from_normal(scores[:, : len(prior)]))
     own_scores = np.split(scores[:, len(prior) :], len(outputs), axis=1)
-    sizes = {
-        name: float(np.median(discrepancy.size(own)))
-        for name, discrepancy, own in zip(
-            outputs, likelihood.discrepancies, own_scores, strict=True
-        )
-    }
+    sizes = {}
+    for name, discrepancy, own in zip(outputs, likelihood.discrepancies, own_scores, strict=True):
+        sizes[name] = float(np.median(discrepancy.size(own)))
     # An error as large as the measurements themselves explains anything, and so nothing.
     is_credible = all(np.median(own[:, 0]) < _MOST_SIZE_SCORE for own in own_scores)
     some = select_runs(samples, np.arange(_DRAWS_FOR_MISFIT))
-    chi_square = float(
-        np.median(likelihood.chi_square(some, scores[:_DRAWS_FOR_MISFIT, len(prior) :]))
-    )
+    chi_squares = likelihood.chi_square(some, scores[:_DRAWS_FOR_MISFIT, len(prior) :])
+    chi_square = float(np.median(chi_squares))
 
     listed = ", ".join(f"{size:.2g} in {name}" for name, size in sizes.items())
     statements = [

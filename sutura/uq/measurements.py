@@ -63,7 +63,8 @@ def reading_matrix(output: Output, domain: Domain, shape: tuple[int, ...], at: A
         dimension = domain["points"].shape[1]
         if places.shape[1] != dimension:
             raise InputError(f"`at` must list points of {dimension} coordinates.")
-        nodes = (_nearest_cells if output.on_cells else _nearest_nodes)(domain, places)
+        find_nearest = _nearest_cells if output.on_cells else _nearest_nodes
+        nodes = find_nearest(domain, places)
         entries_by_node = np.arange(size, dtype=float).reshape(shape)
         indices = entries_by_node[nodes].ravel()
     else:

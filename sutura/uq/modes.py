@@ -7,13 +7,12 @@ import numpy as np
 from sutura.arrays import Array
 
 _WINDOW = 0.02  # The share of the draws over which a density is estimated
-_VALLEY = (
-    6.0  # Modes are separate if the density between them is this many times less than at either.
-)
+# Modes are separate if the density between them is this many times less than at either.
+_VALLEY = 6.0
 
 
 class Mode(NamedTuple):
-    """A group of draws: their median, their central 95%, and their share of all."""
+    """A group of draws: their median, their central 95%, their share of all, and their sd."""
 
     median: float
     low: float

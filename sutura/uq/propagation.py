@@ -73,9 +73,8 @@ def monte_carlo(
     if uncertainty is None:
         return _of_exact_model(model, inputs, output, quantiles, samples, seed)
     sampler = Sampler.of(model, inputs, output)
-    return _Propagation(sampler, uncertainty, samples, seed, entries, tails_checked).spread(
-        quantiles
-    )
+    propagation = _Propagation(sampler, uncertainty, samples, seed, entries, tails_checked)
+    return propagation.spread(quantiles)
 
 
 def affordable(samples: int, entries: int) -> int:
@@ -195,7 +194,9 @@ def unbounded_coordinates(inputs: Inputs) -> list[int]:
         for index, distribution in enumerate(inputs.values())
         if isinstance(distribution, Continuous) and not distribution.is_bounded
     ]
-    return list(range(len(inputs))) if unbounded and inputs.correlations else unbounded
+    if unbounded and inputs.correlations:  # Any score may then move an unbounded input.
+        return list(range(len(inputs)))
+    return unbounded
 
 
 def _far_sample(unbounded: list[int], points: Array, seed: int) -> tuple[Array, Array]:

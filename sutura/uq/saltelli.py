@@ -106,10 +106,11 @@ def estimate_indices(values: Array) -> Array:
 def map_indices(
     model: Model, output: str, design: SaltelliDesign, shape: tuple[int, ...]
 ) -> tuple[Array, Array, Array]:
-    """The first-order, then the total indices of a field, as indices × entries; their standard
-    errors; and each entry's variance.
+    """The indices of a field, summed batch by batch, since its values would not fit in memory.
 
-    The estimators are summed batch by batch, since all the values would not fit in memory.
+    Returns:
+        The first-order and then the total indices, as indices × entries; their standard errors;
+        and each entry's variance.
     """
     pilot = model.batch(design.inputs.sample(PILOT_SAMPLES), output).reshape(PILOT_SAMPLES, -1)
     unit = magnitude_of(pilot)

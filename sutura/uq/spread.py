@@ -118,7 +118,6 @@ def _joined(of_runs: Estimate, predicted: Estimate) -> Estimate:
     contradicted = low > high
     low = np.where(contradicted, of_runs.low, low)
     high = np.where(contradicted, of_runs.high, high)
-    value = np.where(
-        contradicted | (of_runs.width <= predicted.width), of_runs.value, predicted.value
-    )
+    runs_decide = contradicted | (of_runs.width <= predicted.width)
+    value = np.where(runs_decide, of_runs.value, predicted.value)
     return Estimate(np.clip(value, low, high)[()], low[()], high[()])

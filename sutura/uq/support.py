@@ -126,9 +126,9 @@ class Condition:
             return None
         inclusion = Inclusion(self._finishing / max(self._finishing.max(), _LEAST_TOP))
         mean = self._finishing.mean()
-        return Estimate(
-            mean, np.mean(inclusion.sure * self._finishing), max(mean, inclusion.possible.mean())
-        )
+        low = np.mean(inclusion.sure * self._finishing)
+        high = max(mean, inclusion.possible.mean())
+        return Estimate(mean, low, high)
 
     @property
     def has_edge(self) -> bool:

@@ -16,10 +16,10 @@ from scipy import stats
 from sutura.arrays import Array
 from sutura.uq.envelope import Envelope, Sampler
 from sutura.uq.intervals import Estimate
-from sutura.uq.support import Inclusion
 
 _CHAIN_LENGTH = 10  # One over the share that each level keeps
 _RAREST = 1e-8  # The probability at which the levels stop
+_FIRST_STEP = 0.5  # In normal scores. It is then adapted, towards the target.
 _TARGET_ACCEPTANCE = 0.4
 # The runs of a chain are alike, so its error is about this many times that of independent runs.
 _CHAIN_ERROR_FACTOR = 2.0
@@ -51,11 +51,11 @@ class Tail:
 
     def probability_beyond(self, threshold: float) -> Estimate:
         level = self.sign * threshold
-        likely = self.likely.probability_above(level)
-        value, low, high = likely.covering(self.possible.probability_above(level)._replace(low=1))
-        return Estimate(
-            value, low / self._factor(value), np.clip(high * self._factor(high), _RAREST, 1)
-        )
+        value, low, high = self.likely.probability_above(level)
+        high = np.maximum(high, self.possible.probability_above(level).high)
+        low = low / self._factor(value)
+        high = np.clip(high * self._factor(high), _RAREST, 1)
+        return Estimate(value, low, high)
 
     def quantile_beyond(self, probability: float) -> Estimate:
         """The value that is passed, outwards, with this probability."""
@@ -92,7 +92,7 @@ def subset_simulation(
 
     level = evaluate(rng.standard_normal((samples, sampler.dimensions)))
     probability = 1.0
-    step = 0.5
+    step = _FIRST_STEP
     strata: list[Envelope] = []
     while True:
         heights = height(level)
@@ -100,7 +100,7 @@ def subset_simulation(
         floor = np.quantile(heights, 1 - 1 / _CHAIN_LENGTH, method="lower")
         above = heights > floor
         if probability < _RAREST * _CHAIN_LENGTH or not above.any():  # None is above a plateau.
-            return _joined([*strata, level])
+            return Envelope.joined([*strata, level])
         strata.append(level[~above])
         probability *= above.mean()
 
@@ -113,10 +113,11 @@ def subset_simulation(
             proposed = evaluate(np.sqrt(1 - step**2) * current.points + step * noise)
             accepted = height(proposed) > floor
             chains = np.arange(len(accepted))
-            current = _joined([current, proposed])[chains + accepted * len(chains)]
+            both = Envelope.joined([current, proposed])
+            current = both[np.where(accepted, len(chains) + chains, chains)]
             states.append(current)
             step = min(step * np.exp((accepted.mean() - _TARGET_ACCEPTANCE) / 2), 1.0)
-        level = _joined(states)
+        level = Envelope.joined(states)
 
 
 def runs_to_check(possible: Envelope, level: float, count: int, seed: int) -> Array:
@@ -126,11 +127,8 @@ def runs_to_check(possible: Envelope, level: float, count: int, seed: int) -> Ar
     if not weights.any():
         return np.empty((0, possible.points.shape[1] - 1))
     rng = np.random.default_rng(seed)
-    candidates = possible.points[
-        rng.choice(len(weights), _CANDIDATES, p=weights / weights.sum()), :-1
-    ]
-
-    return _well_apart(candidates, count)
+    drawn = rng.choice(len(weights), _CANDIDATES, p=weights / weights.sum())
+    return _well_apart(possible.points[drawn, :-1], count)
 
 
 def frontier(dimensions: int, count: int, seed: int) -> Array:
@@ -149,19 +147,3 @@ def _well_apart(candidates: Array, count: int) -> Array:
         distances = np.minimum(distances, from_last)
         chosen.append(int(distances.argmax()))
     return candidates[chosen]
-
-
-def _joined(parts: list[Envelope]) -> Envelope:
-    def join(name: str) -> Array:
-        return np.concatenate([attrgetter(name)(part) for part in parts])
-
-    arrays = map(join, ("points", "low", "outcome", "high", "weights"))
-    points, low, outcome, high, weights = arrays
-    return Envelope(
-        points,
-        low,
-        outcome,
-        high,
-        weights,
-        Inclusion(join("inclusion.relative"), parts[0].inclusion.misclassified),
-    )
