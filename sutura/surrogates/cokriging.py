@@ -7,7 +7,8 @@ or smooth. This is Kennedy and O'Hagan's model, in its recursive form. Its modes
 two side by side, so it predicts just as one `PCAKriging` does.
 """
 
-from typing import Any, ClassVar, Self
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -23,11 +24,22 @@ _CLEARLY_BETTER = 0.9  # The share of its error that another ρ must get down to
 _CHEAP_ERRORS = ("cheap_residuals_", "cheap_sd_", "runs_")
 
 
+class _Difference(NamedTuple):
+    """One value of ρ, the Kriging of its δ, and their leave-one-out error together."""
+
+    rho: float
+    kriging: PCAKriging
+    error: float
+
+
 class CoKriging(PCAKriging):
-    """`cheap` is already fitted, to the same features. The other settings are those of δ.
+    """Kriging of two levels. Every setting but `cheap` is that of the Kriging of δ.
+
+    Args:
+        cheap: The cheap level's Kriging, already fitted to the same features.
 
     Attributes:
-        rho_: ρ. It is 0 if the cheap runs tell nothing.
+        rho_: ρ. It is 0 if the cheap runs tell nothing, or do harm.
         runs_: The features of the costly runs.
         cheap_residuals_, cheap_sd_: Of the cheap scores at each costly run, had no cheap run been
             made at the same inputs.
@@ -51,7 +63,7 @@ class CoKriging(PCAKriging):
         cheap = self.cheap
         at_runs = cheap.posterior(X)
         self.cheap_residuals_, self.cheap_sd_ = self._cheap_errors(X)
-        self.rho_, difference = self._best_difference(X, y, at_runs)
+        self.rho_, difference, _ = self._best_difference(X, y, at_runs)
 
         self.runs_ = X
         self.processes_ = [*cheap.processes_, *difference.processes_]
@@ -66,32 +78,41 @@ class CoKriging(PCAKriging):
         self.explained_variance_ratio_ = held / whole if whole else held
         return self
 
-    def _best_difference(self, X: Array, y: Array, cheap: Array) -> tuple[float, PCAKriging]:
+    @classmethod
+    def ignoring_cheap_level(cls, kriging: PCAKriging, X: Array) -> Self:
+        """With ρ = 0, so that δ is a Kriging that was fitted to the costly runs X alone."""
+        description, arrays = kriging.state()
+        no_modes = np.empty((len(X), 0))
+        own = {"cheap_residuals_": no_modes, "cheap_sd_": no_modes, "runs_": X}
+        return cls.from_state(EmulatorState({**description, "rho": 0.0}, {**arrays, **own}))
+
+    def _best_difference(self, X: Array, y: Array, cheap: Array) -> _Difference:
         """The ρ with which runs that are left out are predicted best, and the Kriging of its δ."""
         cheap_misses = self.cheap_residuals_ @ self.cheap.components_
 
-        def trial(rho: float) -> tuple[float, float, PCAKriging]:
+        def trial(rho: float) -> _Difference:
             delta = y - rho * cheap
-            kriging = PCAKriging(self.kernel, self.variance, self.standardise, self.n_jobs).fit(
-                X, delta
-            )
-            left_out, _ = kriging.leave_one_out()
-            return root_mean_square(delta - left_out + rho * cheap_misses), rho, kriging
+            kriging = PCAKriging(self.kernel, self.variance, self.standardise, self.n_jobs)
+            left_out, _ = kriging.fit(X, delta).leave_one_out()
+            error = root_mean_square(delta - left_out + rho * cheap_misses)
+            return _Difference(rho, kriging, error)
 
         usual = trial(1.0)
-        others = [trial(rho) for rho in _slopes_of(y, cheap, X)]
+        trials = [usual, *map(trial, _slopes_of(y, cheap, X))]
         if y.shape[1] == 1:
-            others.append(trial(0.0))
+            trials.append(trial(0.0))
             for _ in range(_REFINEMENTS):
-                *_, kriging = min([usual, *others], key=lambda each: each[0])
-                if kriging.processes_:
-                    others.append(trial(kriging.processes_[0].slope_between(cheap, y)))
-        best = min([usual, *others], key=lambda each: each[0])
-        _, rho, kriging = best if best[0] < _CLEARLY_BETTER * usual[0] else usual
-        return float(rho), kriging
+                processes = min(trials, key=attrgetter("error")).kriging.processes_
+                if processes:
+                    trials.append(trial(processes[0].slope_between(cheap, y)))
+        best = min(trials, key=attrgetter("error"))
+        return best if best.error < _CLEARLY_BETTER * usual.error else usual
 
     def _cheap_errors(self, X: Array) -> tuple[Array, Array]:
-        """A twin makes the cheap level exact at a costly run, as it is at no new inputs."""
+        """The residuals and the sd of the cheap scores at X, with any cheap run there left out.
+
+        Such a twin makes the cheap level exact at a costly run, as it is at no new inputs.
+        """
         _, sd = self.cheap.posterior_scores(X)
         residuals = np.zeros_like(sd)
         if self.cheap.processes_:
@@ -115,10 +136,10 @@ class CoKriging(PCAKriging):
         return self.runs_
 
     def leave_one_out_scores(self) -> tuple[Array, Array]:
-        bands_so_far = np.cumsum([len(process.variance_) for process in self.processes_])
+        modes_so_far = np.cumsum([len(process.variance_) for process in self.processes_])
         of_difference = [
             process.leave_one_out()
-            for process, modes in zip(self.processes_, bands_so_far, strict=True)
+            for process, modes in zip(self.processes_, modes_so_far, strict=True)
             if modes > self.cheap_sd_.shape[1]
         ]
         residuals, sd = zip((self.cheap_residuals_, self.cheap_sd_), *of_difference, strict=True)

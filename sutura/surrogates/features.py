@@ -129,7 +129,8 @@ def _plain_for(
     logarithmic: Collection[str],
     except_for: Collection[str] = (),
 ) -> Features:
-    others, only_for = {}, {}
+    others = {}
+    only_for = {}
     for name, parameter in inputs.items():
         if name in except_for or name in choices:
             continue

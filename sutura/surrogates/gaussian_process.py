@@ -155,6 +155,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _whitener(self) -> Array:
         """W, which is too large to save, so a process that is loaded computes it on first need."""
+        # Kept in a dict, since scikit-learn forbids predicting to change an attribute.
         cache = self.__dict__.setdefault("_cache", {})
         if "whitener" in cache:
             return cache["whitener"]

@@ -22,7 +22,7 @@ from sutura.uncertainty import Uncertainty
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_HARDLY_FINISHES = 0.15
+_HARDLY_FINISHES = 0.15  # A probability, below which a call is refused
 
 
 class Surrogate(Model):
@@ -132,7 +132,8 @@ class Surrogate(Model):
 
     def solve(self, values: Values) -> Solution:
         one_run = self.one_run(values)
-        means, sds = {}, {}
+        means = {}
+        sds = {}
         for name in self.outputs:
             (mean,), (sd,) = self.batch_with_sd(one_run, name)
             means[name] = mean

@@ -152,6 +152,15 @@ class Trainer:
             return kriging
         return CoKriging(**kriging.get_params(), cheap=clone(kriging).fit(X, Y))
 
+    def ignoring_cheap_level(self, trial: Trial) -> Trial:
+        """A trial of the costly runs alone, marked as one of two levels whose ρ is 0."""
+        kriging = trial.predictor.emulator
+        if not isinstance(kriging, PCAKriging):
+            return trial
+        X, _ = trial.predictor.encode(self.examples.columns, self.domain)
+        emulator = CoKriging.ignoring_cheap_level(kriging, X)
+        return replace(trial, predictor=replace(trial.predictor, emulator=emulator))
+
     def cross_validated(self, trial: Trial) -> Trial:
         """The same trial, with each run predicted by an emulator that was fitted afresh without it.
 
@@ -182,7 +191,8 @@ class Trainer:
             targets = self._targets(trial.recipe, X, trial.Y, others)
             trained = trial.predictor.emulator
             if isinstance(trained, CoKriging):
-                mean[fold], sd[fold] = copy.copy(trained).fit(X[others], targets).unseen(X[fold])
+                refitted = copy.copy(trained).fit(X[others], targets)  # It keeps its cheap level.
+                mean[fold], sd[fold] = refitted.unseen(X[fold])
             else:
                 emulator = self.new_emulator().fit(X[others], targets)
                 mean[fold], sd[fold] = emulator.posterior(X[fold], return_std=True)

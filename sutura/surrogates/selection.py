@@ -1,7 +1,8 @@
 """Choosing how to learn an output, by how well each way predicts runs that it has not seen.
 
 A model's own features and scale are only offers, and so is a warp. Each challenger changes one
-thing in the best recipe so far, and takes its place only if it is clearly better.
+thing in the best recipe so far, and takes its place only if it is clearly better. A cheaper level
+is kept unless the costly runs do better by themselves.
 """
 
 from collections.abc import Sequence
@@ -16,12 +17,12 @@ from sutura.surrogates.features import Features
 from sutura.surrogates.recipes import Recipe, Trainer, Trial
 from sutura.surrogates.validation import normalised_error
 from sutura.surrogates.warping import curved_warps, linear_warp
-from sutura.uncertainty import LEAST_SD
+from sutura.uncertainty import LEAST_SD, Accuracy
 
 _CLEARLY_BETTER = 0.1  # In the logarithm of the error: about 10%
 _TAIL_FREEDOM = 4  # Of the Student's t that scores a prediction, so that one outlier cannot decide
 
-# A fit to more runs or entries is slow, so it is challenged only if its error is above the third.
+# A fit to more runs or entries is slow, so it is challenged only if its error is not good enough.
 _QUICK_RUNS = 300
 _QUICK_ENTRIES = 500
 _GOOD_ENOUGH = 0.1
@@ -38,6 +39,18 @@ def best_trial(trainer: Trainer, offers: Sequence[Features]) -> Trial:
     Args:
         offers: The sets of features to try, with the preferred one first.
     """
+    best = _best_recipe(trainer, offers)
+    if trainer.cheap is None:
+        return best
+    alone = _best_recipe(replace(trainer, cheap=None), offers)
+    accuracy = Accuracy(error_of(trainer, alone), len(trainer.examples))
+    # Two errors that are both as large as the output's spread are ranked only by chance.
+    if accuracy.explains_something and accuracy.error < error_of(trainer, best):
+        return trainer.ignoring_cheap_level(alone)
+    return best
+
+
+def _best_recipe(trainer: Trainer, offers: Sequence[Features]) -> Trial:
     best = _best_features(trainer, _defined(trainer, offers))
     is_number = trainer.output.kind == "scalar"
     if is_number and not trainer.is_event:
@@ -137,8 +150,9 @@ def _better_with_censoring(trainer: Trainer, holder: Trial) -> Trial:
     """A value on a bound has no density, so these two are compared by their errors."""
     challenger = trainer.cross_validated(trainer.train(replace(holder.recipe, censored=True)))
     values = trainer.examples.values
-    errors = [normalised_error(values, trial.predicted) for trial in (holder, challenger)]
-    return challenger if errors[1] < errors[0] else holder
+    if normalised_error(values, challenger.predicted) < normalised_error(values, holder.predicted):
+        return challenger
+    return holder
 
 
 def _inflation(trainer: Trainer, trial: Trial) -> float:

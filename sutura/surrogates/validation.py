@@ -51,7 +51,7 @@ def validate(true: Array, predicted: Array, sd: Array) -> Validation:
 
     stride = 1 + true_rows.shape[1] // _CHECKED_ENTRIES
     checked = np.array([rows[:, ::stride].ravel() for rows in (true_rows, predicted_rows, sd_rows)])
-    residuals = _standardised_residuals(*checked / unit)
+    residuals = _standardised_residuals(*(checked / unit))
     count = checked.shape[1]
     kept = np.random.default_rng(0).choice(count, min(count, _KEPT_PAIRS), replace=False)
 

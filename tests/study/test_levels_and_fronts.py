@@ -20,10 +20,8 @@ def test_cheap_runs_teach_forresters_function_and_the_surrogate_is_stored(write)
     write("pair.py", FORRESTER)
     sampling = {"runs": 6, "cheap": {"parameters": {"level": "coarse"}, "runs": 24}}
     study = {"model": "pair.py:f", "inputs": {"x": UNIT}, "sampling": sampling, "surrogate": {}}
-    gain = sutura.run_study(study, "out", progress=False, workers=1).summary["cheap"]["outputs"][
-        "y"
-    ]
-    assert gain["rho"] == pytest.approx(2, rel=0.02)
+    summary = sutura.run_study(study, "out", progress=False, workers=1).summary
+    assert summary["cheap"]["outputs"]["y"]["rho"] == pytest.approx(2, rel=0.02)
     x = np.linspace(0.05, 0.95, 50)
     predicted = sutura.open_study("out").surrogate.batch({"x": x}, "y")
     assert predicted == pytest.approx((6 * x - 2) ** 2 * np.sin(12 * x - 4), abs=0.1)
@@ -39,6 +37,21 @@ def test_a_cheap_level_that_tells_nothing_does_no_harm(write):
     surrogate = sutura.run_study(study, "out", progress=False, workers=1).surrogate
     x = np.linspace(0.1, 0.9, 20)
     assert surrogate.batch({"x": x}, "y") == pytest.approx(x**2, abs=0.005)
+
+
+def test_a_cheap_level_that_makes_a_surrogate_worse_is_dropped(write):
+    write(
+        "pair.py",
+        "import numpy as np\n"
+        "def f(x, rough=0): return {'y': [x**2, x] + rough * np.sin(90 * x + np.arange(2))}",
+    )
+    sampling = {"runs": 8, "cheap": {"parameters": {"rough": 0.2}, "runs": 24}}
+    study = {"model": "pair.py:f", "inputs": {"x": UNIT}, "sampling": sampling, "surrogate": {}}
+    summary = sutura.run_study(study, "out", progress=False, workers=1).summary
+    assert summary["cheap"]["outputs"]["y"]["rho"] == 0
+    x = np.linspace(0.1, 0.9, 20)
+    predicted = sutura.open_study("out").surrogate.batch({"x": x}, "y")
+    assert predicted == pytest.approx(np.column_stack([x**2, x]), abs=0.002)
 
 
 @pytest.mark.slow
