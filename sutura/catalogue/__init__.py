@@ -1,4 +1,9 @@
-"""Finding a model: an installed one by its name, or a user's own by "file.py:name"."""
+"""Finding a model: an installed one by its name, or a user's own.
+
+- `functions`: a Python function, whose file `sources` runs and fingerprints
+- `programs`: an outside solver, with its `templates` and its `commands`
+- `remote`: a model on a UM-Bridge server
+"""
 
 import copy
 from collections.abc import Mapping

@@ -5,10 +5,8 @@ import inspect
 import json
 import os
 import shutil
-import signal
-import subprocess
 import tempfile
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from contextlib import chdir, suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -17,6 +15,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from sutura.catalogue.commands import (
+    LOG,
+    find_program,
+    quote_from_log,
+    refuse_values_in_scripts,
+    run_command,
+)
 from sutura.catalogue.sources import fingerprint, import_file
 from sutura.catalogue.templates import Template
 from sutura.errors import InputError, RunFailed, explain, unknown
@@ -28,13 +33,9 @@ from sutura.outputs import Solution
 from sutura.parameters import Parameter, Undeclared, Values
 from sutura.random_fields import UNEVEN, Uneven, with_arrays
 
-LOG = "sutura.log"
 VALUES = "sutura-values.json"
 
-_SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
 _SCRIPT_ENDINGS = (".py", ".sh", ".m", ".R", ".jl")
-_LOG_LINES = 200  # That are searched, from the end, for one to quote
-_LONGEST_QUOTE = 200  # Characters
 
 
 class ProgramSpec(Schema):
@@ -69,8 +70,8 @@ class Program(Model):
         self.folder = Path(folder).absolute()
         self._spec = spec = ProgramSpec.of(settings)
         self.name = f"program {Path(spec.command[0]).name}"
-        self._executable = _find(spec.command[0], self.folder)
-        _refuse_shell_script(spec.command)
+        self._executable = find_program(spec.command[0], self.folder)
+        refuse_values_in_scripts(spec.command)
         self._arguments = [Template(text, "command") for text in spec.command[1:]]
         self._templates = {name: Template.read(self.folder, name) for name in spec.templates}
         self._reader = self._load_reader()
@@ -114,7 +115,7 @@ class Program(Model):
                     'outputs names a JSON file that the program writes, as in "result.json", or a '
                     'function that reads its files, as in "read.py:outputs".'
                 )
-            if outputs in map(_place_of, (*self._spec.files, *self._spec.templates)):
+            if outputs in self._places:
                 raise InputError(
                     f"{outputs} is copied into each run, and could pass for its result."
                 )
@@ -132,8 +133,13 @@ class Program(Model):
         named = [each for each in arguments if each.kind is each.POSITIONAL_OR_KEYWORD]
         return [each.name for each in named[1:] if each.default is each.empty]
 
+    @property
+    def _places(self) -> list[str]:
+        """Where the files and the templates go in a run's folder."""
+        return [_place_of(name) for name in (*self._spec.files, *self._spec.templates)]
+
     def _refuse_files_left_behind(self) -> None:
-        brought = [*map(_place_of, (*self._spec.files, *self._spec.templates)), self._spec.outputs]
+        brought = [*self._places, self._spec.outputs]
         for argument in self._spec.command[1:]:
             path = Path(argument)
             is_script = path.suffix in _SCRIPT_ENDINGS and not path.is_absolute()
@@ -195,7 +201,7 @@ class Program(Model):
     def _solve_in(self, folder: Path, values: Values) -> Solution:
         self._fill(folder, values)
         stale = None
-        if self._spec.files:
+        if self._spec.files:  # They may hold an old result, which would hide a silent failure.
             with suppress(RunFailed):
                 stale = self._read(folder, values).outputs
         self._run_in(folder, values)
@@ -203,15 +209,19 @@ class Program(Model):
         if stale and all(np.array_equal(stale[n], solution.outputs.get(n, ())) for n in stale):
             raise RunFailed(
                 "its result was there before it ran. Remove old results from what files copies."
-                + _quote_from_log(folder)
+                + quote_from_log(folder)
             )
         return solution
 
     def _fill(self, folder: Path, values: Values) -> None:
         for name in self._spec.files:
-            source, target = self.folder / name, folder / _place_of(name)
+            source = self.folder / name
+            target = folder / _place_of(name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
+            if source.is_dir():
+                shutil.copytree(source, target)
+            else:
+                shutil.copy(source, target)
         for name, template in self._templates.items():
             target = folder / _place_of(name)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -221,23 +231,13 @@ class Program(Model):
         (folder / LOG).write_bytes(b"")
 
     def _run_in(self, folder: Path, values: Values) -> None:
-        # A script that is itself a template runs as it was filled in.
-        own_copy = folder / _place_of(self._spec.command[0])
-        executable = (
-            own_copy if os.sep in self._spec.command[0] and own_copy.is_file() else self._executable
-        )
-        command = [str(executable), *(argument.filled(values) for argument in self._arguments)]
-        with (folder / LOG).open("wb") as log:
-            status = subprocess.call(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=subprocess.STDOUT
-            )
-        if status:
-            how = (
-                f"ended with status {status}"
-                if status > 0
-                else f"died ({signal.strsignal(-status)})"
-            )
-            raise RunFailed(f"{self._spec.command[0]} {how}.{_quote_from_log(folder)}")
+        program = self._spec.command[0]
+        executable = self._executable
+        own_copy = folder / _place_of(program)
+        if os.sep in program and own_copy.is_file():
+            executable = own_copy  # A script that is itself a template runs as it was filled in.
+        arguments = [argument.filled(values) for argument in self._arguments]
+        run_command([str(executable), *arguments], folder, name=program)
 
     def _read(self, folder: Path, values: Values) -> Solution:
         source = self._spec.outputs
@@ -257,7 +257,7 @@ class Program(Model):
         except Exception as error:
             reason = explain(error).rstrip(".") + "."
         raise RunFailed(
-            f"the result could not be read from {source}: {reason}{_quote_from_log(folder)}"
+            f"the result could not be read from {source}: {reason}{quote_from_log(folder)}"
         )
 
     def _solution_of(self, found: Any, folder: Path) -> Solution:
@@ -266,7 +266,8 @@ class Program(Model):
             raise RunFailed(
                 f'it must give named outputs, as in {{"force": 1.5}}, not {found!r:.60}.'
             )
-        outputs, declarations = {}, {}
+        outputs = {}
+        declarations = {}
         domain: dict[str, Any] = {}
         for name, value in found.items():
             if isinstance(value, os.PathLike):
@@ -275,51 +276,12 @@ class Program(Model):
                 declarations[name] = file.output
                 domain.update(file.domain)
             outputs[str(name)] = value
-        solution = Solution(outputs, domain, declarations=declarations)
         for name, value in outputs.items():
             finite(name, value)  # While the run's folder is still there
-        return solution
-
-
-def _find(program: str, folder: Path) -> Path:
-    found = shutil.which(folder / program if os.sep in program else program)
-    if found:
-        return Path(found)
-    if " " in program:
-        cure = 'Give each argument by itself, as in ["ccx", "job"].'
-    elif (folder / program).is_file():
-        cure = (
-            f'To run the file of that name, make it executable, and write "./{Path(program).name}".'
-        )
-    else:
-        cure = "Install it, or give its whole path."
-    raise InputError(f"the program '{program}' was not found. {cure}")
-
-
-def _refuse_shell_script(command: Sequence[str]) -> None:
-    """A shell would run a value as code, if that stood in its script."""
-    for before, option, script in zip(command, command[1:], command[2:], strict=False):
-        is_script = Path(before).name in _SHELLS and option.startswith("-") and "c" in option
-        if is_script and Template(script, "command").placeholders:
-            raise InputError(
-                "a value may not stand in a shell's script. Put it after the script, which reads "
-                'it as "$1": ["sh", "-c", "solve \\"$1\\"", "sh", "{{ load }}"].'
-            )
+        return Solution(outputs, domain, declarations=declarations)
 
 
 def _place_of(name: str) -> str:
     """Where a file goes in a run's folder: as it is named, unless that leads outside."""
     path = Path(os.path.normpath(name))
     return path.name if path.is_absolute() or ".." in path.parts else str(path)
-
-
-def _quote_from_log(folder: Path) -> str:
-    """The first of the log's last lines that speaks of an error, or else its very last."""
-    with (folder / LOG).open("rb") as log:
-        log.seek(max(log.seek(0, os.SEEK_END) - _LOG_LINES * _LONGEST_QUOTE, 0))
-        lines = [
-            " ".join(line.split()) for line in log.read().decode(errors="replace").splitlines()
-        ]
-    lines = list(filter(None, lines))
-    errors = [line for line in lines if "error" in line.lower()]
-    return f" Its log says: {(errors or lines[::-1])[0]:.{_LONGEST_QUOTE}}" if lines else ""

@@ -16,7 +16,7 @@ from sutura.model import Model, declare
 from sutura.outputs import Solution
 from sutura.parameters import Parameter, Values
 
-_PATIENCE = 30  # Seconds, for all but a run itself
+_TIMEOUT = 30  # Seconds, for all but a run itself
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -44,6 +44,9 @@ class Remote(Model):
 
     def __init__(self, **settings: Any) -> None:
         self._spec = spec = RemoteSpec.of(settings)
+        for key, names in (("inputs", spec.inputs), ("outputs", spec.outputs)):
+            if len(set(names)) < len(names):
+                raise InputError(f"{key} has a name twice. Give each its own.")
         try:
             served = self._ask("Info", None)["models"]
             if spec.name is None and len(served) != 1:
@@ -57,11 +60,11 @@ class Remote(Model):
         except (KeyError, TypeError):
             raise InputError(f"{spec.url} does not answer as a UM-Bridge server does.") from None
 
-        if len(set(spec.inputs)) != sum(self._input_sizes):
+        if len(spec.inputs) != sum(self._input_sizes):
             raise InputError(
                 f"the model takes {sum(self._input_sizes)} numbers. Name each once, in inputs."
             )
-        if len(set(spec.outputs)) not in (len(output_sizes), sum(output_sizes)):
+        if len(spec.outputs) not in (len(output_sizes), sum(output_sizes)):
             raise InputError(
                 f"the model returns vectors of the lengths {output_sizes}. In outputs, name each "
                 "vector, or each number."
@@ -75,13 +78,13 @@ class Remote(Model):
         numbers = [values[name] for name in self._spec.inputs]
         vectors = np.split(numbers, np.cumsum(self._input_sizes)[:-1])
         request = self._request | {"input": [vector.tolist() for vector in vectors]}
-        returned = self._ask("Evaluate", request, patience=None)["output"]
+        returned = self._ask("Evaluate", request, timeout=None)["output"]
         if len(returned) != len(self._spec.outputs):
             returned = [[number] for vector in returned for number in vector]
         outputs = [vector[0] if len(vector) == 1 else vector for vector in returned]
         return Solution(dict(zip(self._spec.outputs, outputs, strict=True)))
 
-    def _ask(self, question: str, given: Any, patience: float | None = _PATIENCE) -> Any:
+    def _ask(self, question: str, given: Any, timeout: float | None = _TIMEOUT) -> Any:
         url = self._spec.url.rstrip("/")
         body = None if given is None else json.dumps(given).encode()
         request = urllib.request.Request(
@@ -91,7 +94,7 @@ class Remote(Model):
         proxies: dict[str, str] | None = {} if urlsplit(url).hostname in _LOOPBACK else None
         opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies))
         try:
-            with opener.open(request, timeout=patience) as response:
+            with opener.open(request, timeout=timeout) as response:
                 return json.load(response)
         except HTTPError as error:
             raise RunFailed(f"the server at {url} refused: {_reason_in(error)}") from None

@@ -17,6 +17,7 @@ _FROM_MATH = ("sqrt", "exp", "log", "sin", "cos", "tan", "radians", "pi")
 
 
 def _as_written(value: Any) -> Any:
+    """A float with few enough digits, and an array as a list of them with commas."""
     if isinstance(value, float):
         return repr(float(f"{value:.{_DIGITS}g}"))
     if getattr(value, "ndim", 0):
@@ -25,7 +26,11 @@ def _as_written(value: Any) -> Any:
 
 
 class Template:
-    """`placeholders` gives, for each name in it, the place where that first stands."""
+    """A text to fill in with a run's values. Its `name` is for messages.
+
+    Attributes:
+        placeholders: For each name in the text, the place where it first stands.
+    """
 
     def __init__(self, text: str, name: str) -> None:
         self._name = name

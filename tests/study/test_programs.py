@@ -80,6 +80,8 @@ def test_runs_are_made_again_once_a_template_changes(program, write):
         ({}, "{{ -load**2 }}", "unlike Python"),
         ({"files": []}, "{{ load }}", "would lack solver.py"),
         ({"command": ["sh", "-c", "solve {{ load }}"]}, "", "may not stand in a shell's script"),
+        ({"command": ["sh", "-e", "-c", "solve {{ load }}"]}, "", "in a shell's script"),
+        ({"command": ["sh", "-o", "errexit", "-c", "solve {{ load }}"]}, "", "in a shell's script"),
     ],
 )
 def test_a_mistake_is_refused_before_any_run(program, write, change, template, message):
@@ -88,6 +90,12 @@ def test_a_mistake_is_refused_before_any_run(program, write, change, template, m
     with pytest.raises(InputError, match=message):
         sutura.run_study(study | {"sampling": {"runs": 4}}, "out", progress=False)
     assert not Path("out").exists()
+
+
+def test_a_value_may_follow_a_shells_script():
+    script = 'echo "{\\"force\\": $1}" > result.json'
+    program = {"command": ["sh", "-e", "-c", script, "sh", "{{ load }}"], "outputs": "result.json"}
+    assert sutura.model({"program": program})(load=1.5)["force"] == 1.5
 
 
 def test_runs_are_made_again_once_a_script_elsewhere_changes(program, write):

@@ -87,3 +87,5 @@ def test_a_study_runs_on_the_reference_server(start, write):
     assert list(runs.tip) == pytest.approx(list(2 * runs.load * runs.length**3))
     with pytest.raises(InputError, match="takes 2 numbers"):
         sutura.model({"umbridge": served | {"inputs": ["load"]}})
+    with pytest.raises(InputError, match="inputs has a name twice"):
+        sutura.model({"umbridge": served | {"inputs": ["load", "load", "length"]}})
