@@ -245,7 +245,7 @@ class Result(Mapping[str, Any]):
         if np.ndim(ax):  # type: ignore[arg-type]
             raise InputError("ax takes one set of axes. Plot each field with a call of its own.")
         if field or ax or zoom != 1:
-            name = field or max(self.outputs, key=lambda name: self.outputs[name].spatial)
+            name = field or self._default_to_plot()
             require_known("output", [name], self.outputs)
             if self.outputs[name].kind == "scalar":
                 raise InputError(f"{name} is one number, {self[name]:.4g}, so it has no picture.")
@@ -257,6 +257,13 @@ class Result(Mapping[str, Any]):
             return own
         self._require_fields_on_mesh()
         return draw_outputs(self.outputs, self.solution)
+
+    def _default_to_plot(self) -> str:
+        """The first field or image, or else the first output."""
+        for name, output in self.outputs.items():
+            if output.spatial:
+                return name
+        return next(iter(self.outputs))
 
     def _require_fields_on_mesh(self) -> None:
         nodes = len(self.domain.get("points", ()))

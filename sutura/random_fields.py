@@ -75,12 +75,10 @@ class RandomField:
     @cached_property
     def _orders(self) -> Array:
         """Terms × axes: which mode of each line a term is the product of, from the largest."""
-        orders = np.array(
-            list(itertools.product(*(range(len(line.shares)) for line in self._lines)))
-        )
-        shares = np.prod(
-            [line.shares[k] for line, k in zip(self._lines, orders.T, strict=True)], axis=0
-        )
+        each_lines_orders = [range(len(line.shares)) for line in self._lines]
+        orders = np.array(list(itertools.product(*each_lines_orders)))
+        shares_by_axis = [line.shares[orders[:, axis]] for axis, line in enumerate(self._lines)]
+        shares = np.prod(shares_by_axis, axis=0)
         # Rounding settles the order of equal terms alike on every machine.
         largest_first = np.argsort(-shares.round(12), kind="stable")
         count = np.searchsorted(np.cumsum(shares[largest_first]), self.variance) + 1
@@ -114,9 +112,8 @@ class _Line:
         shares, vectors = np.linalg.eigh(roots * _correlation(nodes, nodes, length) * roots.T)
         kept = np.flatnonzero(shares > _NEGLIGIBLE)[::-1]
         signs = np.sign(vectors[-1, kept])  # Each mode is positive at the far end.
-        return cls(
-            length, nodes, shares[kept], signs * roots * vectors[:, kept] / np.sqrt(shares[kept])
-        )
+        coefficients = signs * roots * vectors[:, kept] / np.sqrt(shares[kept])
+        return cls(length, nodes, shares[kept], coefficients)
 
     def modes(self, places: Array, count: int) -> Array:
         return _correlation(places, self.nodes, self.length) @ self.coefficients[:, :count]
@@ -159,7 +156,8 @@ class Uneven(Parameter):
     def _read_one(self, table: Mapping[str, Any]) -> Values:
         where = "reach" if self.quantities else "points"
         require_known("key", table.keys() - {"half_widths"}, ["sd", "length", "variance", where])
-        for key in ("sd", "length") if self.quantities else ("sd", "length", "points"):
+        required = ("sd", "length") if self.quantities else ("sd", "length", "points")
+        for key in required:
             if key not in table:
                 raise InputError(f"it needs its {key}.")
         read = {key: each.read(table[key]) for key, each in _SETTINGS.items() if key in table}
@@ -184,7 +182,7 @@ def field_of(table: Mapping[str, Any]) -> RandomField:
     return _field(table["sd"], table["length"], tuple(table["half_widths"]), variance)
 
 
-_field = lru_cache(maxsize=8)(RandomField)
+_field = lru_cache(maxsize=8)(RandomField)  # So that its modes are found once, and not in each run
 
 
 def scores_in(values: Mapping[str, Any]) -> dict[str, list[str]]:

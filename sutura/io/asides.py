@@ -39,14 +39,19 @@ def without_comments(
             aside.add(number)
         elif cells[0].startswith("#"):
             marked.append((number, cells))
-        if text in repeats and index and _is_title(rows[index - 1][1], rows[0][1]):
-            aside.add(rows[index - 1][0])
+        if text in repeats and index > 0:  # A new page may have its title above the header.
+            number_above, cells_above = rows[index - 1]
+            if _is_title(cells_above, first_row=rows[0][1]):
+                aside.add(number_above)
     if marked:
-        unmarked = (row for row in rows if row[0] not in aside and row[1][0][:1] != "#")
-        example = next((cells for _, cells in unmarked if holds_numbers(cells)), None)
+        remaining = (cells for number, cells in rows if number not in aside)
+        unmarked = (cells for cells in remaining if not cells[0].startswith("#"))
+        example = next(filter(holds_numbers, unmarked), None)
         aside |= {number for number, cells in marked if _is_comment(cells, example)}
     like_data = [number for number, cells in marked if number in aside and holds_numbers(cells[1:])]
-    return [row for row in rows if row[0] not in aside] if aside else rows, like_data
+    if aside:
+        rows = [row for row in rows if row[0] not in aside]
+    return rows, like_data
 
 
 def _is_title(cells: Sequence[str], first_row: Sequence[str]) -> bool:
@@ -110,7 +115,7 @@ def _is_footnote(cells: Sequence[str], used: Sequence[int], first_row: Sequence[
     return not filled or is_remark or (starts_with_words and not any(cells[max(used) :]))
 
 
-def fitted(row: Row, width: int, source: str) -> Row:
+def cut_to_width(row: Row, width: int, source: str) -> Row:
     """A row with as many cells as the header, without any notes to the right of the table."""
     number, cells = row
     beyond = cells[width:]

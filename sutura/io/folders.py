@@ -105,7 +105,7 @@ class OutputFolder:
         old = self.record()
         self._save(old | {name: [digest, *old.get(name, [])] for name, digest in new.items()})
         self._remove({name: old[name] for name in old if name == last or name not in new})
-        for name in sorted(new, key=lambda name: name == last):
+        for name in sorted(new, key=lambda name: name == last):  # False sorts before True.
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).replace(self.path / name)
         still_there = {name: old[name] for name in old if (self.path / name).exists()}

@@ -39,6 +39,8 @@ class Header:
         source: The separator, or the title of the sheet.
         below: Every later row from that source, yet to be read.
         fit: The number of names in it, then what decides between equals. The greatest wins.
+            With names, that is: no later row is wider; one is all numbers; it is near the top.
+            Without, it is the length and then the width of its block of numbers.
         above: The cells of the filled row before it.
     """
 
@@ -140,10 +142,12 @@ def _header_over(top: list[Row], first: int) -> tuple[int, tuple[str, ...]]:
         return first - 1, rows[first - 2]
     if is_as_wide(first - 1):
         return first, rows[first - 1]
-    return first, tuple(cell and f"column {n}" for n, cell in enumerate(rows[first], start=1))
+    made_up = [f"column {n}" if cell else "" for n, cell in enumerate(rows[first], start=1)]
+    return first, tuple(made_up)
 
 
 def _without_comment_mark(cells: list[str], below: list[list[str]]) -> tuple[str, ...]:
     """NumPy and gnuplot write "# x y" over two columns. Over three, "#" is a heading itself."""
-    is_commented = cells[0] in "#%" and any(len(later) < len(cells) for later in below[-1:])
-    return tuple(cells[1:] if is_commented else cells)
+    if cells[0] in ("#", "%") and below and len(below[-1]) < len(cells):
+        return tuple(cells[1:])
+    return tuple(cells)

@@ -46,12 +46,13 @@ class Image:
         """The values at some positions, linear between voxels."""
         from scipy.ndimage import map_coordinates
 
-        values = map_coordinates(self.values, self.to_indices(points).T, float, 1, "nearest")
+        indices = self.to_indices(points).T
+        values = map_coordinates(self.values, indices, output=float, order=1, mode="nearest")
         return np.where(self.distance_to(points) < _ROUND_OFF, values, outside)
 
     def on_grid_of(self, other: "Image") -> "Image":
         """This image at another's voxels, with zero wherever it does not reach."""
-        corners = other.to_indices(self.to_world(np.array([*product(*_ends(self.values.shape))])))
+        corners = other.to_indices(self.to_world(self._corners()))
         first = np.clip(np.floor(corners.min(axis=0)), 0, other.values.shape).astype(int)
         stop = np.clip(np.ceil(corners.max(axis=0)) + 1, 0, other.values.shape).astype(int)
         indices = first + np.indices(stop - first).reshape(3, -1).T
@@ -75,7 +76,7 @@ class Image:
 
     def grid_holding(self, points: Array) -> "Image":
         """An image of zeros on the same grid, extended if need be to hold these positions."""
-        indices = np.vstack([self.to_indices(points), *product(*_ends(self.values.shape))])
+        indices = np.vstack([self.to_indices(points), self._corners()])
         first = np.floor(indices.min(axis=0)).astype(int)
         last = np.ceil(indices.max(axis=0)).astype(int)
         return self._from(first, np.zeros(last - first + 1, dtype=bool))
@@ -95,6 +96,11 @@ class Image:
         # Without a time stamp, the same image always gives the same bytes.
         return gzip.compress(image.to_bytes(), compresslevel=1, mtime=0)
 
+    def _corners(self) -> Array:
+        """The indices of the eight voxels at the grid's corners."""
+        ends = [(0, size - 1) for size in self.values.shape]
+        return np.array(list(product(*ends)))
+
     def _from(self, first_voxel: Array | list[int], values: Array) -> "Image":
         """Other values on this grid, which start at one of its voxels."""
         affine = self.affine.copy()
@@ -105,7 +111,3 @@ class Image:
 def _span(occupied: Array) -> slice:
     indices = np.flatnonzero(occupied)
     return slice(indices[0], indices[-1] + 1)
-
-
-def _ends(shape: tuple[int, ...]) -> list[tuple[int, int]]:
-    return [(0, size - 1) for size in shape]

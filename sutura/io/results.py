@@ -91,7 +91,10 @@ def on_scan_grid(probabilities: Array, domain: Domain) -> Image:
 
 def _fields_of(outputs: Mapping[str, Output], solution: Solution, on_cells: bool) -> dict[str, Any]:
     """Each field on the cells, or on the points, and any standard deviation as NAME_sd."""
-    kind = ("field", on_cells)
-    names = [name for name, output in outputs.items() if (output.kind, output.on_cells) == kind]
+    names = [
+        name
+        for name, output in outputs.items()
+        if output.kind == "field" and output.on_cells == on_cells
+    ]
     fields = {name: solution.outputs[name] for name in names}
     return fields | {f"{name}_sd": solution.sd[name] for name in names if name in solution.sd}

@@ -18,7 +18,7 @@ _VTK_SUFFIXES = (".vtu", ".pvtu", ".vtp", ".vtk", ".vti", ".vtr", ".vts")
 SUFFIXES = (*_VTK_SUFFIXES, ".npy", ".csv", ".tsv", ".txt", ".dat", ".xlsx")
 
 
-class OutputFile(NamedTuple):
+class RunOutput(NamedTuple):
     """What a file holds: an output's declaration, its values, and the mesh or abscissa of those.
 
     Attributes:
@@ -31,7 +31,7 @@ class OutputFile(NamedTuple):
     array: str = ""
 
 
-def read_output(path: Path, name: str) -> OutputFile:
+def read_output(path: Path, name: str) -> RunOutput:
     """The output called `name`, from a file whose suffix says what kind it is."""
     require_file(path, most_megabytes=2000)
     suffix = path.suffix.lower()
@@ -42,16 +42,16 @@ def read_output(path: Path, name: str) -> OutputFile:
     return _read_curve(path, name)
 
 
-def _read_array(path: Path, name: str) -> OutputFile:
+def _read_array(path: Path, name: str) -> RunOutput:
     try:
         values = np.load(path, allow_pickle=False).astype(float, casting="same_kind")
     except (ValueError, EOFError, TypeError, AttributeError):
         raise InputError(f"{path}: this is not a NumPy file of real numbers.") from None
     output = Output(name, "vector" if values.ndim else "scalar")
-    return OutputFile(output, values, domain={})
+    return RunOutput(output, values, domain={})
 
 
-def _read_field(path: Path, name: str) -> OutputFile:
+def _read_field(path: Path, name: str) -> RunOutput:
     with located(path):
         grid = read_dataset(path).cast_to_unstructured_grid()
         if not grid.n_cells:
@@ -59,7 +59,7 @@ def _read_field(path: Path, name: str) -> OutputFile:
         key, on_cells = _array_called(name, grid)
     values = (grid.cell_data if on_cells else grid.point_data)[key]
     output = Output(name, "field", on_cells=on_cells)
-    return OutputFile(output, np.array(values, float), domain_of(grid), key.casefold())
+    return RunOutput(output, np.array(values, float), domain_of(grid), key.casefold())
 
 
 def _array_called(name: str, grid: Any) -> tuple[str, bool]:
@@ -69,14 +69,17 @@ def _array_called(name: str, grid: Any) -> tuple[str, bool]:
     exact = [array for array in arrays if array[0] == name]
     loose = [array for array in arrays if array[0].casefold() == name.casefold()]
     nodal = [(key, on_cells) for key, on_cells in arrays if not on_cells]
-    only = nodal or arrays
-    if found := exact or loose or (only if len(only) == 1 else None):
-        return found[0]
+    if exact or loose:
+        return (exact or loose)[0]
+    if len(nodal) == 1:
+        return nodal[0]
+    if len(arrays) == 1:
+        return arrays[0]
     held = ", ".join(key for key, _ in arrays) or "none"
     raise InputError(f"it has no data called '{name}', only {held}.")
 
 
-def _read_curve(path: Path, name: str) -> OutputFile:
+def _read_curve(path: Path, name: str) -> RunOutput:
     """A column of values. If another column of numbers comes first, that is its abscissa."""
     table = read_table(path, [name], any_header=True)
     numeric = [column for column in table.columns if table.is_numeric(column)]
@@ -93,10 +96,10 @@ def _read_curve(path: Path, name: str) -> OutputFile:
 
     values = table.numbers(column)
     if not numeric or numeric[0] == column:
-        return OutputFile(Output(name, "vector", unit), values, domain={})
+        return RunOutput(Output(name, "vector", unit), values, domain={})
 
     abscissa = table.numbers(numeric[0])
     if (np.diff(abscissa) <= 0).any():
         raise InputError(f"{path}: its first column is taken as the abscissa, so must increase.")
     output = Output(name, "curve", unit, over=f"{name} abscissa", over_label=numeric[0])
-    return OutputFile(output, values, domain={output.over: abscissa})
+    return RunOutput(output, values, domain={output.over: abscissa})

@@ -57,7 +57,7 @@ def _cells(column: Any) -> list[str]:
 
 def _cell(value: Any) -> str:
     """A blank for NaN, and an apostrophe before text that a spreadsheet would run as a formula."""
-    is_nan = value != value
+    is_nan = value != value  # Unlike isnan, this takes text too.
     if value is None or is_nan:
         return ""
     text = str(value)

@@ -33,6 +33,7 @@ _FEWEST_SUMMED = 3
 _MOST_AT_THE_FOOT = 12  # Rows
 _LONGEST_SEARCHED = 10_000  # Rows. In a longer table, only a label or a blank row raises suspicion.
 _MOST_DECIMALS = 12
+_MOST_COUNT_DIGITS = 12
 
 # Rows at the foot are taken for statistics if runs would match as well with no more than this
 # chance. Less is asked where a blank row sets them apart.
@@ -77,7 +78,7 @@ class Suspects:
 
     @classmethod
     def among(cls, rows: Sequence[int], columns: Collection[Sequence[str]]) -> "Suspects":
-        """The `columns` are those that may hold labels."""
+        """Those among the rows of these numbers, given the columns that may hold labels."""
         labels: dict[int, str] = {}
         for cells in columns:
             if not _LABELS.isdisjoint(cells):
@@ -103,8 +104,11 @@ class Suspects:
         Args:
             numbers: The table's rows × columns, with NaN for what is not a number.
         """
-        blocks = (self._block_from(start, numbers) for start in self.starts)
-        found = next(filter(None, blocks), [])
+        found: list[int] = []
+        for start in self.starts:
+            found = self._block_from(start, numbers)
+            if found:
+                break
         others = np.delete(numbers, [*self.labels, *found], axis=0)
         for index, label in self.labels.items():
             if index in found:
@@ -152,7 +156,7 @@ def _counts_on(cells: Sequence[str], index: int) -> bool:
     """Whether a cell goes on from the two above it, as "run 7" does from "run 5" and "run 6"."""
     matches = [_COUNTED.fullmatch(cell) for cell in cells[index - 2 : index + 1]]
     stems = {match["stem"] for match in matches if match}
-    counts = [int(match["count"][-_MOST_DECIMALS:]) for match in matches if match]
+    counts = [int(match["count"][-_MOST_COUNT_DIGITS:]) for match in matches if match]
     return len(stems) == 1 and np.diff(counts).tolist() == [1, 1]
 
 
@@ -165,19 +169,16 @@ def _chance_of_match(row: Array, others: Array) -> float | None:
     numbers = row[filled]
     columns = [column[np.isfinite(column)] for column in others.T[filled]]
     roundings = np.array(list(map(_rounding, numbers, columns)))
-    with np.errstate(all="ignore"):
-        for statistic in _STATISTICS:
-            # The rounding of the terms of a sum adds up.
-            slack = np.sqrt(len(others)) if statistic is np.sum else 1
+    for statistic in _STATISTICS:
+        # The rounding of the terms of a sum adds up.
+        tolerances = roundings * np.sqrt(len(others)) if statistic is np.sum else roundings
+        with np.errstate(all="ignore"):
             misses = np.abs(numbers - [statistic(column) for column in columns])
-            if (misses <= slack * roundings).all():
-                break
-        else:
-            return None
-    # In one column alone, a run could well equal one of so many statistics.
-    if len(columns) < 2:
-        return 1.0
-    return float(np.prod(list(map(_chance_of_hit, numbers, slack * roundings, columns))))
+        if (misses <= tolerances).all():
+            if len(columns) < 2:  # In one column alone, a run could well equal some statistic.
+                return 1.0
+            return float(np.prod(list(map(_chance_of_hit, numbers, tolerances, columns))))
+    return None
 
 
 def _rounding(number: float, column: Array) -> float:

@@ -49,8 +49,12 @@ def read_surface(path: Path) -> SurfaceFile:
         suffix = path.suffix.lower()
         if suffix not in SUFFIXES:
             raise InputError(f"a surface must be one of {', '.join(SUFFIXES)}.")
-        readers = {".ply": _read_polygons, ".obj": _read_polygons, ".glb": _read_glb}
-        surface = readers.get(suffix, _read_with_vtk)(path)
+        if suffix in (".ply", ".obj"):
+            surface = _read_polygons(path)
+        elif suffix == ".glb":
+            surface = _read_glb(path)
+        else:
+            surface = _read_with_vtk(path)
         _check(surface.points, surface.triangles)
     return surface
 

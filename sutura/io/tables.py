@@ -1,10 +1,10 @@
 """The one reader of users' tables.
 
-1. `rows` splits the file into rows of text, under each separator or in each sheet.
+1. `rows` splits the file into rows of text, under each separator or in each sheet (`workbooks`).
 2. `headers` finds the header among them.
 3. `asides` and `summary_rows` leave out what is not data.
-4. The rest becomes a `Table` of text. The caller asks it for a column, with the parameter or the
-   unit that it wants, and only then are the cells read as numbers.
+4. The rest becomes a `Table` of text (`columns`). The caller asks it for a column, with the
+   parameter or the unit that it wants, and only then are the cells read as `numbers`.
 """
 
 import logging
@@ -31,7 +31,7 @@ from sutura.units import split_quantity
 MAX_ROWS = 1_000_000
 
 _ROOM_FOR_ASIDES = 100_000  # Rows
-_GUARDED_TEXT = re.compile(r"^'(?=\s*[-+=@])")  # As Sutura writes what looks like a formula
+_GUARDED_TEXT = re.compile(r"^'(?=\s*[-+=@])")
 
 
 def read_table(path: Path, names: Collection[str], any_header: bool = False) -> Table:
@@ -59,7 +59,7 @@ def _headings_and_rows(
     headings = headings_of(header.cells, names)
     rows = list(islice(header.below, MAX_ROWS + _ROOM_FOR_ASIDES))
     data = next((cells for _, cells in islice(rows, 1, None) if asides.holds_numbers(cells)), None)
-    units = data and asides.units_in(rows[0][1], data)
+    units = asides.units_in(rows[0][1], data) if data else None
     head = [header.cells]
     notes = []
     if units:
@@ -86,7 +86,8 @@ def _table_of(
 
     width = len(headings)
     rows = [
-        row if len(row[1]) == width else asides.fitted(row, width, header.source) for row in rows
+        row if len(row[1]) == width else asides.cut_to_width(row, width, header.source)
+        for row in rows
     ]
     cells = [_unguarded([row[column] for _, row in rows]) for column in range(width)]
     columns = {name: cells[column] for name, column in column_of.items()}
@@ -116,6 +117,7 @@ def _column_numbers(headings: list[Heading], names: Collection[str]) -> dict[str
 
 
 def _unguarded(cells: list[str]) -> list[str]:
+    """Without the apostrophe that `spreadsheets` puts before text that looks like a formula."""
     if "'" not in "".join(cells):
         return cells
     return [_GUARDED_TEXT.sub("", cell) for cell in cells]
