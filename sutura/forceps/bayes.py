@@ -54,7 +54,8 @@ class _GibbsSampler:
 
         # With a flat prior, the slopes' mean integrates out, and leaves the slopes about their own
         # average. This matrix subtracts that average, and ignores the other coefficients.
-        count, term_count = self.force_count, self.X.shape[1]
+        count = self.force_count
+        term_count = self.X.shape[1]
         self.centring = np.zeros((term_count, term_count))
         self.centring[:count, :count] = np.eye(count) - 1 / count
 

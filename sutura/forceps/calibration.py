@@ -181,7 +181,7 @@ class Calibration:
         middle = self.ranges.mean(axis=0) / self._scales
         response = self._response.for_means_of(mean_of)
         scaled = Inversion(response, axes, start=middle).estimate(readings, level)
-        if mean_of > 1 and response.is_straight_cell:
+        if mean_of > 1 and response.is_linear_load_cell:
             # Of a mean, the error is largely the gain's, which makes the interval lopsided.
             lower, upper = response.fieller_intervals(readings, level)
             scaled = scaled._replace(lower=lower, upper=upper)

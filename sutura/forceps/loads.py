@@ -110,7 +110,7 @@ class Loads:
         self._check_each_gauge_responds(degree)
 
     def check_design(self, degree: int, intercept: bool) -> None:
-        """The part of that which does not depend on the readings."""
+        """Refuse forces that could not fix the gains, whatever the gauges read under them."""
         self._check_each_force_varies(degree)
         X = self.terms(degree, intercept)
         # The gauges' covariance needs more residual degrees of freedom than there are gauges.

@@ -59,7 +59,8 @@ def multilevel(loads: Loads, intercept: bool, varying: str, reml: bool) -> Gauge
     ]
 
     T = _effects_to_coefficients(fixed.shape[1], VARYING[varying], force_count)
-    gauge_count, term_count = len(models), len(T)
+    gauge_count = len(models)
+    term_count = len(T)
     # The gauges are fitted apart, so one's coefficients are independent of another's.
     covariance = block_diag(*(T @ model.errors @ T.T for model in models))
     covariance = covariance.reshape(gauge_count, term_count, gauge_count, term_count)

@@ -16,9 +16,11 @@ from sutura.forceps.regression import Regression
 _FALSE_ALARMS = 1e-3  # The share of tables with normal noise in which one is found
 _MOST_SHARE = 0.2  # Of the loads. More are a pattern, and no accident.
 _MOST_OUTLIERS = 20
-_HARMLESS = 2e-3  # Of a gauge's range. In very exact data, a smaller error may be the last digit.
-_HARMLESS_COUNTS = 1.5
-_DIGITS = 10
+
+# In very exact data, an error below either of these may be only the last digit.
+_HARMLESS_SHARE = 2e-3  # Of a gauge's range
+_HARMLESS_STEPS = 1.5  # Of its resolution
+_DIGITS = 10  # Significant ones, within which that resolution is sought
 
 
 def without_outliers(loads: Loads, degree: int, intercept: bool) -> tuple[Loads, list[str]]:
@@ -27,16 +29,19 @@ def without_outliers(loads: Loads, degree: int, intercept: bool) -> tuple[Loads,
     kept = np.arange(len(loads.applied))
     suspects = []
     count = 0
-    for _ in range(min(max(int(_MOST_SHARE * len(kept)), 1), _MOST_OUTLIERS)):
-        chances = _chances(Regression.weighted(loads.rows(kept), degree, intercept))
-        worst, gauge = np.unravel_index(chances.argmin(), chances.shape)
+    most_suspects = np.clip(int(_MOST_SHARE * len(kept)), 1, _MOST_OUTLIERS)
+    for _ in range(most_suspects):
+        if (np.ptp(loads.readings[kept], axis=0) == 0).any():
+            break  # A gauge that never changes has no noise to weigh by. `Loads.check` names it.
+        p_values = _p_values(Regression.weighted(loads.rows(kept), degree, intercept))
+        worst, gauge = np.unravel_index(p_values.argmin(), p_values.shape)
         try:
             loads.rows(np.delete(kept, worst)).check_design(degree, intercept)
         except InputError:  # It cannot be spared.
             break
         suspects.append((int(kept[worst]), int(gauge)))
         kept = np.delete(kept, worst)
-        if chances[worst, gauge] * chances.size < _FALSE_ALARMS:
+        if p_values[worst, gauge] * p_values.size < _FALSE_ALARMS:  # Bonferroni's correction
             count = len(suspects)
 
     outliers = sorted(suspects[:count])
@@ -58,14 +63,14 @@ def _are_the_end_of_the_range(suspects: Array, others: Array) -> bool:
     return len(suspects) > 1 and bool(is_beyond.any(axis=1).all())
 
 
-def _counts(readings: Array) -> Array:
+def _resolutions(readings: Array) -> Array:
     """For each gauge, the step of which all its readings are multiples, as a converter's are."""
     unit = 10 ** (np.ceil(np.log10(np.abs(readings).max(axis=0))) - _DIGITS)
     whole = np.rint(readings / unit).astype(np.int64)
     return unit * np.gcd.reduce(whole - whole[0], axis=0)
 
 
-def _chances(fit: Regression) -> Array:
+def _p_values(fit: Regression) -> Array:
     """For each reading, the probability that noise alone puts it so far from the others' fit."""
     loads = fit.loads
     ratios = np.abs(fit.residuals) / fit.reading_sd
@@ -74,8 +79,8 @@ def _chances(fit: Regression) -> Array:
     without_it = ratios * np.sqrt((freedom - 1) / np.maximum(freedom - ratios**2, 1e-12))
     t = np.where(fit.pools.any(axis=0)[:, None], without_it, ratios)
     errors = np.abs(fit.residuals) / np.sqrt(1 - fit.leverages)
-    matters = errors > _HARMLESS * np.ptp(loads.readings, axis=0)
-    matters &= errors > _HARMLESS_COUNTS * _counts(loads.readings)
+    matters = errors > _HARMLESS_SHARE * np.ptp(loads.readings, axis=0)
+    matters &= errors > _HARMLESS_STEPS * _resolutions(loads.readings)
     return np.where(matters, 2 * stats.t.sf(t, freedom - 1), 1.0)
 
 

@@ -95,13 +95,16 @@ class GaugeResponse:
         return 1 / (shares @ (1 / self.freedom))
 
     @property
-    def is_straight_cell(self) -> bool:
-        """One force and one gauge, on a line with an intercept, and with normal errors."""
+    def is_linear_load_cell(self) -> bool:
+        """Whether it is one force and one gauge, on a line with an intercept and normal errors."""
         is_line = self.coefficients.shape == (2, 1) and self.force_count == self.degree == 1
         return is_line and self.drawn_noise is None
 
     def fieller_intervals(self, readings: Array, level: float) -> tuple[Array, Array]:
-        """For a straight cell, the roots of (v − a − bf)² = t² var(v − a − bf), or else NaN."""
+        """Fieller's intervals for a linear load cell v = a + bf, or NaN if they are unbounded.
+
+        Their ends are the roots f of (v − a − bf)² = t² var(v − a − bf), or Af² − 2Bf + C = 0.
+        """
         b, a = self.coefficients[:, 0]
         t_squared = stats.t.ppf(0.5 + level / 2, self.freedom[0]) ** 2
         (of_b, of_both), (_, of_a) = t_squared * self.covariance[:, 0, :, 0]

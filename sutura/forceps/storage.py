@@ -45,7 +45,9 @@ def load(path: str | PathLike[str]) -> Calibration:
     require_file(path, most_megabytes=200)
     try:
         entries = json.loads(path.read_bytes())
-        if entries.pop("kind") == _KIND and entries.pop("format") <= FORMAT:
+        if entries.pop("kind") != _KIND:
+            raise ValueError("another kind of file")
+        if entries.pop("format") <= FORMAT:
             return _calibration_from(entries)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError):
         raise InputError(

@@ -164,6 +164,16 @@ def test_what_cannot_be_identified_is_refused_by_name():
             forceps.fit(case)
 
 
+@pytest.mark.parametrize("stray_reading", [0, 1])
+def test_an_unplugged_gauge_that_reads_exactly_zero_is_named(stray_reading):
+    loads = prong_loads()
+    readings = loads.readings.copy()
+    readings[:, 1] = 0
+    readings[7, 1] = stray_reading
+    with pytest.raises(InputError, match="gauge v2 is dead"):
+        forceps.fit(replace(loads, readings=readings))
+
+
 def test_forces_that_load_the_gauges_alike_are_estimated_only_one_at_a_time():
     calibration = forceps.fit(with_gains(prong_loads(), [[1, 0.1, 0], [0, 0.2, 1], [0, 0.1, 0.5]]))
     with pytest.raises(InputError, match="singular: the gauges cannot tell fy and fz apart"):

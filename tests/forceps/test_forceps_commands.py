@@ -48,7 +48,11 @@ def test_format_1_still_gives_its_forces(write):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [('"format": 1', '"format": 2', "later Sutura"), ('"noise"', '"nose"', "damaged")],
+    [
+        ('"format": 1', '"format": 2', "later Sutura"),
+        ('"noise"', '"nose"', "damaged"),
+        ("Sutura forceps calibration", "Shopping list", "not a calibration"),
+    ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(write, old, new, cause):
     with pytest.raises(InputError, match=cause):
