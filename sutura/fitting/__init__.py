@@ -1,4 +1,4 @@
-"""Fitting the flap's material to tensile tests of skin."""
+"""Fitting the flap's material to tensile tests of skin. `posterior` lists the steps."""
 
 from sutura.fitting.posterior import SkinFit, fit_skin
 from sutura.fitting.specimen import uniaxial_stress

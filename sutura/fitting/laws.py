@@ -43,7 +43,7 @@ class Readings(Protocol):
 
 
 class Law(Protocol):
-    """The arguments of its methods broadcast, with a row for each material."""
+    """A material law with its prior. The methods' arguments broadcast, a row for each material."""
 
     @property
     def parameters(self) -> Mapping[str, Parameter]: ...
@@ -62,7 +62,7 @@ def log_uniform(uniform: Array, low: Any, high: Any) -> Array:
 
 
 class BuiltInLaw:
-    """Gasser, Ogden and Holzapfel's.
+    """The law of Gasser, Ogden and Holzapfel, which is the flap's default.
 
     Its prior is not on k₁ and k₂ directly, since those trade off with κ along a bent ridge, on
     which a sampler makes slow progress. It is on what a test does fix: how much the fibres bear at
@@ -88,7 +88,9 @@ class BuiltInLaw:
             "k2": exponent / E_squared,
             "kappa": kappa,
         }
-        return materials | {"fibre_angle": turn} if tests.fits_angle else materials
+        if tests.fits_angle:
+            materials["fibre_angle"] = turn
+        return materials
 
     def true_stresses(self, skin: Columns, x: Array, y: Array, angle: Array) -> tuple[Array, Array]:
         return Deformation(x, y, angle).true_stresses(skin)
@@ -119,17 +121,16 @@ class OwnLaw:
 
         self.parameters = parameters_of(material)
         del self.parameters["theta"]
-        self._ranges = [_range_of(parameter) for parameter in self.parameters.values()]
+        self._ranges = {name: _range_of(parameter) for name, parameter in self.parameters.items()}
         self._law = PointLaw(material if isinstance(material, type) else type(material))
 
     def materials(self, uniform: Array, tests: Readings) -> dict[str, Array]:
         materials = {}
-        for name, (low, high), column in zip(
-            self.parameters, self._ranges, uniform.T, strict=False
-        ):
-            materials[name] = (
-                log_uniform(column, low, high) if low > 0 else low + (high - low) * column
-            )
+        for column, (name, (low, high)) in enumerate(self._ranges.items()):
+            if low > 0:
+                materials[name] = log_uniform(uniform[:, column], low, high)
+            else:
+                materials[name] = low + (high - low) * uniform[:, column]
         if tests.fits_angle:
             materials["fibre_angle"] = _RIGHT_ANGLE * uniform[:, -1]
         return materials
@@ -157,7 +158,7 @@ def _range_of(parameter: Parameter) -> tuple[float, float]:
     """Its own bounds if it has two, or else a wide range round a positive default."""
     if math.isfinite(parameter.lower) and math.isfinite(parameter.upper):
         return parameter.lower, parameter.upper
-    if not (parameter.default or 0) > 0:
+    if parameter.default is None or not parameter.default > 0:
         raise InputError(
             f"to be fitted, {parameter.name} needs a positive default, or both bounds."
         )

@@ -18,13 +18,13 @@ from sutura.fitting.laws import log_uniform
 _NOISE = (2e-3, 1)  # As a share of each stress
 _FLOOR = (1e-4, 0.3)  # As a share of the highest stress
 
-_IMPOSSIBLE = -1e200
+_IMPOSSIBLE = -1e200  # The log-likelihood of a material whose stresses overflow
 
 # For least squares
 _GUESSES = 500
 _STARTS = 3
 _STEPS = 60
-_HOPELESS = 1e6  # A relative miss
+_LARGEST_RESIDUAL = 1e6  # Over the norm of the stresses. It stands in for an overflow.
 
 
 @dataclass(frozen=True)
@@ -77,15 +77,15 @@ class StressLikelihood:
         return np.fmax(total, _IMPOSSIBLE)
 
     def least_squares_residuals(self, rng: np.random.Generator) -> Array:
-        """Of the material that comes nearest to the readings, from the best of many guesses."""
+        """The residuals in MPa of the best-fitting material, sought from many random guesses."""
         scale = np.linalg.norm(self.tests.measured)
 
-        def misses(z: Array) -> Array:
+        def residuals(z: Array) -> Array:
             with np.errstate(all="ignore"):
                 predicted = self.tests.predicted(self.unknowns(np.atleast_2d(z)).skins)
-            return np.fmin((predicted - self.tests.measured) / scale, _HOPELESS)
+            return np.fmin((predicted - self.tests.measured) / scale, _LARGEST_RESIDUAL)
 
         guesses = rng.standard_normal((_GUESSES, self.size))
-        best = guesses[np.linalg.norm(misses(guesses), axis=1).argsort()[:_STARTS]]
-        fits = [least_squares(lambda z: misses(z)[0], start, max_nfev=_STEPS) for start in best]
+        best = guesses[np.linalg.norm(residuals(guesses), axis=1).argsort()[:_STARTS]]
+        fits = [least_squares(lambda z: residuals(z)[0], start, max_nfev=_STEPS) for start in best]
         return scale * min(fits, key=lambda fit: fit.cost).fun

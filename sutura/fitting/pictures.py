@@ -18,6 +18,7 @@ def draw_fit(tests: Tests, samples: pd.DataFrame) -> Figure:
     figure, (curves, left, right) = panels(3, width=3.9, height=3.5)
     _draw_curves(curves, tests, samples)
     names = list(tests.law.parameters)
+    # For the built-in law: k1 with k2, and mu with kappa. A user's may have fewer than three.
     _draw_pair(left, tests, samples, names[1 % len(names)], names[2 % len(names)])
     _draw_pair(right, tests, samples, names[0], names[-1])
     return figure

@@ -39,9 +39,11 @@ _WIDE_KAPPA_INTERVAL = 0.15  # Nearly half of all that κ can be
 _WIDE_RATIO = 10  # Of the upper end to the lower, for the other parameters
 _POOR_MISFIT = 0.1
 
+
+# Residuals are taken for the law's own error if they reach both of these.
 _SMALL_MISFIT = 0.02
 _SMOOTH = 0.6  # The correlation of each residual with the next
-_LEAST_WEIGHT = 0.15
+_LEAST_WEIGHT = 0.15  # Of a reading in that case
 _FIBRE_ANGLE = Parameter("fibre_angle", unit="degree")
 
 
@@ -69,16 +71,22 @@ class SkinFit:
     @cached_property
     def misfit(self) -> float:
         """The relative L2 distance from the measured stresses to the median curves."""
-        skins = {str(name): column.to_numpy() for name, column in self.unknowns.items()}
-        residuals = np.median(self.tests.predicted(skins), axis=0) - self.tests.measured
+        residuals = np.median(self._predicted, axis=0) - self.tests.measured
         return float(np.linalg.norm(residuals) / np.linalg.norm(self.tests.measured))
+
+    @cached_property
+    def _predicted(self) -> Array:
+        """The stresses that each sample would have given in the tests, a row each."""
+        skins = {str(name): column.to_numpy() for name, column in self.unknowns.items()}
+        return self.tests.predicted(skins)
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know before using the samples, in sentences."""
         notes = ["The intervals are for these specimens. They leave out how patients differ."]
         intervals = self.samples.quantile([0.025, 0.975]).items()
-        if wide := [str(name) for name, (low, high) in intervals if _is_wide(str(name), low, high)]:
+        wide = [str(name) for name, (low, high) in intervals if _is_wide(str(name), low, high)]
+        if wide:
             notes.append(
                 f"These tests hardly fix {' or '.join(wide)} by itself, so keep each row of "
                 "samples together."
@@ -98,8 +106,7 @@ class SkinFit:
     @property
     def best(self) -> dict[str, float]:
         """The sample that comes nearest to the readings, for a single solve."""
-        skins = {str(name): column.to_numpy() for name, column in self.unknowns.items()}
-        misses = np.linalg.norm(self.tests.predicted(skins) - self.tests.measured, axis=1)
+        misses = np.linalg.norm(self._predicted - self.tests.measured, axis=1)
         return {str(name): float(x) for name, x in self.samples.iloc[misses.argmin()].items()}
 
     def distributions(self) -> dict[str, Discrete]:
@@ -188,10 +195,11 @@ def fit_skin(
 
 
 def _likelihood_for(tests: Tests, rng: np.random.Generator) -> StressLikelihood:
-    """What is left over may be noise, or the law's own error, which is smooth.
+    """The likelihood that suits the residuals of a least-squares fit.
 
-    If it is the law's, noise in proportion to the stress would give up the high stresses for the
-    low ones. And neighbouring readings then say much the same, so each counts for less.
+    They may be noise, or the law's own error, which is smooth. If they are the law's, noise in
+    proportion to the stress would give up the high stresses for the low ones. And neighbouring
+    readings then say much the same, so each counts for less.
     """
     likelihood = StressLikelihood(tests)
     residuals = likelihood.least_squares_residuals(rng)
@@ -208,4 +216,4 @@ def _is_wide(name: str, low: float, high: float) -> bool:
     """Whether a parameter's 95% interval says little about it."""
     if name == "kappa":
         return high - low > _WIDE_KAPPA_INTERVAL
-    return high > _WIDE_RATIO * low > 0
+    return low > 0 and high > _WIDE_RATIO * low

@@ -52,7 +52,7 @@ class Layout:
 
     @classmethod
     def of(cls, columns: str | Sequence[str] | Mapping[str, str] | None, unit: str) -> "Layout":
-        """A command line writes "stretch,stress" or "stretch=Lambda,stress=P"."""
+        """The checked layout. A command line writes "stretch,stress" or "stretch=L,stress=P"."""
         if isinstance(columns, str):
             parts = [part.strip() for part in columns.split(",")]
             pairs = [re.split(r"\s*=\s*", part, maxsplit=1) for part in parts if "=" in part]
@@ -60,8 +60,18 @@ class Layout:
                 raise InputError(
                     "give every column as NAME=HEADING, or else list them all in turn."
                 )
+            names = [name for name, _ in pairs] or parts
             columns = dict(pairs) or parts
-        require_known("column", [name for name in columns or () if name != _SKIPPED], _COLUMNS)
+        else:
+            names = list(columns or ())
+        names = [name for name in names if name != _SKIPPED]
+        require_known("column", names, _COLUMNS)
+        repeated = [name for name in names if names.count(name) > 1]
+        if repeated:
+            raise InputError(
+                f"two columns are named {repeated[0]}, and only one could be used. Give each test "
+                "its own rows or its own file."
+            )
         return cls(columns, unit)
 
     def read(self, path: Path) -> Table:
@@ -90,7 +100,7 @@ class Layout:
 
 
 def _unit_of(table: Table, heading: str) -> str:
-    """A heading that was not asked for by name still has its unit in it."""
+    """A column's unit. A heading that was not asked for by name still has its unit in it."""
     return table.units[heading] or next((unit for _, unit in names_and_units(heading)), "")
 
 
@@ -138,6 +148,7 @@ def read_tests(
 
 
 def _tests_in(table: Table, by_file: bool) -> list[pd.DataFrame]:
+    """The readings of each test in a table. With `by_file`, each is named after the file."""
     points = _readings(table)
     points["test"] = table.cells("test") if "test" in table.columns else _number_tests(points)
     is_one = points["test"].nunique() == 1

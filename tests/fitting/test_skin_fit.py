@@ -144,6 +144,15 @@ def test_other_headings_or_none_give_the_same_readings(write, header, columns):
     assert list(expected["test"].unique()) == ["equal", "along", "across"]
 
 
+@pytest.mark.parametrize(
+    "columns",
+    ["stretch,stress,stretch,stress", "stretch=L,stretch=M,stress=P", ["stretch", "-", "stretch"]],
+)
+def test_of_two_columns_with_one_name_neither_is_dropped_in_silence(columns):
+    with pytest.raises(sutura.InputError, match="two columns are named stretch"):
+        Layout.of(columns, "MPa")
+
+
 def test_unknown_headings_are_refused_with_the_way_to_name_them(write):
     with pytest.raises(sutura.InputError, match="--columns"):
         fit_skin(laboratory_files(write, ["Xlam,PX,Ylam,PY"]), "nominal")
