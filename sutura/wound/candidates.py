@@ -16,7 +16,7 @@ LIKELY = 0.5
 """The probability above which a point starts a candidate."""
 
 _FALLING_THRESHOLDS = (LIKELY, 0.2)  # The same, in turn, near a point that a user gives
-_DOUBTFUL = 0.65  # The confidence from which a hollow is mentioned
+_POSSIBLE = 0.65  # The confidence from which a hollow is mentioned
 _SURE = 0.85  # And from which it is filled unasked
 _TWIN_ODDS = 0.1  # What a twin on the other side multiplies the odds of a wound by
 _CONFIDENCE_QUANTILE = 0.75  # Above the median, since probabilities fall towards any rim
@@ -59,12 +59,12 @@ class Candidate:
 
 def found_unaided(scan: Surface, probabilities: Array) -> tuple[list[Candidate], list[Candidate]]:
     """The hollows that are surely wounds, and those that might be."""
-    mirror = cache(lambda: mirror_of(scan))
+    mirror = cache(lambda: mirror_of(scan))  # It is slow to find, and a healthy scan needs none.
     sure, unsure = [], []
     for piece in scan.pieces(probabilities > LIKELY):
         if scan.masses[piece].sum() < _LEAST_AREA:
             continue
-        if _confidence(scan, piece, probabilities) < _DOUBTFUL:
+        if _confidence(scan, piece, probabilities) < _POSSIBLE:
             continue
         candidate = _candidate(scan, piece, probabilities)
         if candidate is None:
@@ -72,7 +72,7 @@ def found_unaided(scan: Surface, probabilities: Array) -> tuple[list[Candidate],
         confidence = _given_symmetry(candidate, scan, mirror())
         if confidence >= _SURE and not candidate.flaw:
             sure.append(candidate)
-        elif confidence >= _DOUBTFUL:
+        elif confidence >= _POSSIBLE:
             unsure.append(candidate)
     wounded = scan.union(scan.region_of(wound.points) for wound in sure)
     return sure, [hollow for hollow in unsure if not wounded[hollow.points].any()]
@@ -149,6 +149,7 @@ def _candidate(scan: Surface, piece: Array, probabilities: Array) -> Candidate |
 
 
 def _flaw(hollow: Hollow, core: Array) -> str | None:
+    """Why the scan cannot give a hollow's measures, or None if it can."""
     quality = hollow.quality
     length, width = hollow.length_and_width
     if (core & hollow.skin.boundary).any():

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from sutura.arrays import Array
 from sutura.geometry.scans.surface import Surface
 
-_BLUR = 1.5  # Crossings
+_BLUR = 1.5  # The sd of the Gaussian that evens out a loop's zigzag, in edges crossed
 _POINTS_PER_CROSSING = 6
 _FEWEST_POINTS = 192
 _CROSSINGS_PER_HARMONIC = 6  # At least

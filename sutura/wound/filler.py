@@ -60,9 +60,8 @@ class Filler:
             self.bed.triangles[:, ::-1] + below,
             *np.swapaxes(edge, 1, 2),
         ]
-        return Surface(
-            np.vstack([self.lid.points, self.bed.points]), np.vstack(triangles)
-        ).as_trimesh()
+        points = np.vstack([self.lid.points, self.bed.points])
+        return Surface(points, np.vstack(triangles)).as_trimesh()
 
 
 def _reach(inner_depths: Array, outer_depths: Array, least_thickness: float) -> Array:
@@ -74,9 +73,8 @@ def _reach(inner_depths: Array, outer_depths: Array, least_thickness: float) -> 
     filler_thickness = (inner_depths.clip(min=least_thickness) + least_thickness) / 2
     fall = np.maximum(inner_depths - outer_depths, np.finfo(float).eps)
     furthest = (inner_depths - least_thickness / 2) / fall
-    return np.clip(
-        np.minimum(wound_section / filler_thickness, furthest), _END_CLEARANCE, 1 - _END_CLEARANCE
-    )
+    reach = np.minimum(wound_section / filler_thickness, furthest)
+    return np.clip(reach, _END_CLEARANCE, 1 - _END_CLEARANCE)
 
 
 def _cut(

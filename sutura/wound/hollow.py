@@ -59,7 +59,7 @@ class Hollow:
 
     @cached_property
     def quality(self) -> Quality:
-        """Of the skin round the wound."""
+        """The spacing and the noise of the skin round the wound."""
         return Quality.of(self.skin, ~self.skin.grown(self.region, rings=2))
 
     @cached_property
@@ -78,9 +78,8 @@ class Hollow:
         depths = self.smooth_depths
         rings = max(round(_BESIDE / self.quality.spacing), 1)
         deepest_beside = self.skin.greatest_within(depths, rings)
-        return self.trimmed(
-            self.region, depths < np.maximum(_LEAST_DEPTH, _WALL_SHARE * deepest_beside)
-        )
+        shallow = depths < np.maximum(_LEAST_DEPTH, _WALL_SHARE * deepest_beside)
+        return self.trimmed(self.region, shallow)
 
     def trimmed(self, region: Array, shallow: Array) -> Array:
         """A region without the shallow points along its edge. It is never left empty."""
@@ -95,7 +94,7 @@ class Hollow:
 
     @cached_property
     def volume(self) -> float:
-        """In mm³. Inside the opening, the lid is never taken to pass under the bed."""
+        """Between lid and bed, in mm³. Inside the opening, the lid never passes under the bed."""
         lift = np.where(self.opening, np.maximum(-self.smooth_depths, 0), 0)
         lid = self.lid.moved(self.lid.points + lift[:, None] * self.lid.normals)
         # By the divergence theorem, over the lid and the reversed bed

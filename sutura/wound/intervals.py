@@ -15,7 +15,7 @@ _HALF_WIDTH = 2.7  # Standard deviations. The errors have heavier tails than a n
 
 
 def volume_interval(hollow: Hollow, unscanned_area: float) -> tuple[float, float]:
-    """With 95% confidence, in mm³. A hole in the scan of its bed may hide a hemisphere."""
+    """The 95% interval of the volume, in mm³. A hole in the scanned bed may hide a hemisphere."""
     lid_error = np.hypot(_error_in_trial(hollow), _DISAGREEMENT_SHARE * _disagreement(hollow))
     half_width = _HALF_WIDTH * np.hypot(lid_error * hollow.area, _rim_sd(hollow))
     hidden = 2 / 3 * unscanned_area * np.sqrt(unscanned_area / np.pi)
@@ -42,7 +42,10 @@ def _disagreement(hollow: Hollow) -> float:
 
 
 def _rim_sd(hollow: Hollow) -> float:
-    """In mm³. The wall may cross each edge anywhere, and so moves a slab as deep as it is there."""
+    """The volume's standard deviation in mm³, from not knowing where the wall crosses each edge.
+
+    Each crossing is uniform along its edge, and moves a slab as deep as the wall is there.
+    """
     outer, inner = hollow.wall.T
     steps = hollow.depths[inner] - hollow.depths[outer]
     slab_areas = hollow.skin.masses[outer] / 2

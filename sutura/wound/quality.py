@@ -21,7 +21,7 @@ _DEPTH_OVER_NOISE = 8
 
 @dataclass(frozen=True)
 class Quality:
-    """Of a scan, or of part of it.
+    """The resolution and the noise of a scan, or of part of it.
 
     Attributes:
         spacing: The usual distance between its points, in mm.

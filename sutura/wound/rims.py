@@ -28,7 +28,8 @@ def outlined(skin: Surface, core: Array, probabilities: Array) -> Array:
     for _ in range(_MOST_ROUNDS):
         margin = skin.grown(region, distance=_SEARCH_MARGIN) & plausible
         wider = Hollow(skin, filled_in(skin, region | margin))
-        grown = filled_in(skin, skin.region_of(skin.pieces(region | _sunken(wider, region))[0]))
+        largest_piece = skin.pieces(region | _sunken(wider, region))[0]
+        grown = filled_in(skin, skin.region_of(largest_piece))
         if (grown == region).all():
             break
         region = grown

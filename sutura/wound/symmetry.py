@@ -125,6 +125,7 @@ def mirror_of(scan: Surface) -> Mirror | None:
 def _icp(
     mirror: Mirror, points: Array, normals: Array, target: _Target, damping: float = _DAMPING
 ) -> Mirror:
+    """The mirror, turned and shifted so that it lays the points on the target."""
     for _ in range(_ROUNDS):
         moved = mirror(points)
         _, nearest = target.tree.query(moved)

@@ -77,7 +77,8 @@ _RIPPLE_COUNT = 6
 _RIPPLE_WAVENUMBER = 0.4  # Per mm: the standard deviation of each component
 _RIPPLE_AMPLITUDE = (0, 0.06)  # Of the depth
 _PUNCH_SIZE = (0.55, 1)  # Of the half-length that was drawn
-_PUNCH_WALL = (-1.5, 2)  # mm across. None is as likely as some.
+_PUNCH_WALL = (-1.5, 2)  # mm across. A negative draw gives a sheer wall.
+_FLAT_FLOOR_CHANCE = 0.25  # That a punch's floor is flat, and does not follow the skin
 _TEAR_RAGGEDNESS = (0.03, 0.15)  # Of the radius
 _TEAR_STEPS = (1, 5)  # The upper end is excluded.
 
@@ -205,7 +206,7 @@ def _punch_depths(
     wall = max(rng.uniform(*_PUNCH_WALL), TINY)
 
     depths = np.full(len(places), rng.uniform(*variety.depth))
-    if rng.random() < 0.25:
+    if rng.random() < _FLAT_FLOOR_CHANCE:
         depths = np.maximum(depths + heights, variety.depth[0])
     return depths * np.clip(inside_wall, 0, wall) / wall
 

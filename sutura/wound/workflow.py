@@ -51,7 +51,8 @@ def examine(
     Args:
         scan: An STL, PLY, OBJ, GLB, VTK or VTP file.
         at: A point in or near each wound, in the scan's unit. Only those wounds are filled.
-        mask: A file that lists the wounds' triangles, in place of finding them.
+        mask: A file that lists the wounds' triangles, in place of finding them. Or an array of
+            booleans, with one for each triangle of a `Scan`.
         units: Of the scan: "mm", "cm", "m", "in" or "um". By default its own, or else mm.
         shape_model: Of healthy faces, to guide the healthy surface.
         weights: Of another network, from `sutura wound train`.
@@ -61,6 +62,7 @@ def examine(
         raise InputError(
             "a mask says where the wounds are, so --at and --weights cannot go with it."
         )
+    given_points = _as_points(at)
     least_thickness = _THICKNESS.number(least_thickness)
     if not isinstance(scan, Scan):
         scan = read_scan(Path(scan), units)
@@ -77,9 +79,8 @@ def examine(
     probabilities = wound_probabilities(surface, Path(weights) if weights else None)
     unsure: list[Candidate] = []
     if mask is None:
-        points = scan.unit * np.reshape(at, (-1, 3))
-        if len(points):
-            found = [found_at(surface, probabilities, point) for point in points]
+        if len(given_points):
+            found = [found_at(surface, probabilities, scan.unit * point) for point in given_points]
         else:
             found, unsure = found_unaided(surface, probabilities)
         wounded = surface.union(surface.region_of(each.points) for each in found)
@@ -94,6 +95,19 @@ def examine(
     return Findings(scan, quality, wounds, fillers, unsure)
 
 
+def _as_points(at: Sequence[Sequence[float]]) -> Array:
+    """Rows of x, y and z, from any number of points or from one by itself."""
+    if not len(at):
+        return np.empty((0, 3))
+    try:
+        points = np.atleast_2d(np.asarray(at, dtype=float))
+    except ValueError:  # They are of different lengths, or are not numbers.
+        points = np.empty(0)
+    if points.shape[1:] != (3,):
+        raise InputError("at takes points of three numbers each, as in [[12, -30, 81]].")
+    return points
+
+
 def _require_bodily_size(surface: Surface) -> None:
     area = surface.areas.sum()
     if area > _LARGEST_AREA:
@@ -104,6 +118,7 @@ def _require_bodily_size(surface: Surface) -> None:
 
 
 def _unscanned_area(scan: Scan, wound: Wound) -> float:
+    """The mm² of a wound's bed that are patches over holes in the scan."""
     surface = scan.surface
     bed = surface.touching(surface.region_of(wound.points))
     return float(surface.areas[bed & scan.patches].sum())
@@ -112,6 +127,11 @@ def _unscanned_area(scan: Scan, wound: Wound) -> float:
 def _masked(scan: Scan, mask: File | Array) -> Array:
     """The region that a mask's triangles surround."""
     listed = mask if isinstance(mask, np.ndarray) else scan.read_mask(Path(mask))
+    if listed.dtype != bool or listed.shape != scan.sources.shape:
+        raise InputError(
+            f"as an array, a mask needs a boolean for each of the scan's {len(scan.sources):,} "
+            "triangles. Give triangles' numbers in a file."
+        )
     region = scan.surrounded_by(listed)
     if not region.any():
         raise InputError(

@@ -92,10 +92,11 @@ def _with_counterparts(scan: Surface, wounds: list[Wound], doubtful: Array) -> l
     mirror = mirror_of(healed)
     guided = []
     for wound in wounds:
-        skin, region, guides = wound.hollow.skin, wound.hollow.region, wound.hollow.guides
-        skin = skin.moved(
-            np.where(region[:, None], skin.points, healed.points[wound.index_in_scan])
-        )
+        hollow = wound.hollow
+        region = hollow.region
+        guides = hollow.guides
+        points = np.where(region[:, None], hollow.skin.points, healed.points[wound.index_in_scan])
+        skin = hollow.skin.moved(points)
         opposite = counterpart(mirror, healed, skin, region, doubtful) if mirror else None
         if opposite is not None:
             guides = (*guides, opposite)

@@ -157,6 +157,20 @@ def test_pointing_at_an_eye_fills_nothing():
         examine(cleaned(FACE), at=[eye])
 
 
+@pytest.mark.parametrize("at", [[[0, 1], [2, 3], [4, 5]], [[0, 1, 2], [3, 4]], [0, 1]])
+def test_points_without_three_coordinates_are_refused_and_not_regrouped(at):
+    with pytest.raises(InputError, match="three numbers each"):
+        examine(cleaned(FACE), at=at)
+
+
+def test_an_array_of_triangles_numbers_is_not_taken_for_a_mask_of_booleans():
+    surface, region, _ = crater_in_plane(spacing=2.0)
+    in_wound = surface.touching(region)
+    for mask in (np.flatnonzero(in_wound), in_wound.astype(int), in_wound[1:]):
+        with pytest.raises(InputError, match="a boolean for each"):
+            examine(cleaned(surface), mask=mask)
+
+
 def test_a_shape_model_from_a_folder_restores_a_feature_that_the_wound_took():
     # Every healthy face has a bump on the forehead, which no smooth lid would put back.
     forehead = FACE.points[np.argmax(FACE.points @ [0, 0.8, 0.6])] - [0, 30, 0]

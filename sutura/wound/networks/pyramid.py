@@ -59,7 +59,7 @@ class Cloud:
 
 @dataclass(frozen=True)
 class Links:
-    """The nodes that each node listens to.
+    """The neighbours from which each node gathers messages.
 
     Attributes:
         sources: Neighbours × nodes.
@@ -139,8 +139,8 @@ class Samples:
 
 def pyramid_of(samples: Samples, shift: float = 0) -> Pyramid:
     """The pyramid of a surface's samples. Another `shift`, from 0 to 1, gives other nodes."""
-    dust = Cloud(samples.points, unit(samples.area_vectors), samples.areas, pitch=0)
-    rough = _coarsened(dust, PITCH, shift)
+    sampled = Cloud(samples.points, unit(samples.area_vectors), samples.areas, pitch=0)
+    rough = _coarsened(sampled, PITCH, shift)
     # Noise on a fine mesh adds area and shortens the mean normal, but leaves their product.
     plain_areas = rough.areas * np.linalg.norm(rough.normals, axis=1).clip(min=0.1)
     clouds = [Cloud(rough.points, unit(rough.normals), plain_areas, PITCH)]
@@ -174,16 +174,16 @@ def _coarsened(cloud: Cloud, pitch: float, shift: float) -> Cloud:
     )
 
 
-def _links(listeners: Cloud, speakers: Cloud, count: int, skip: int = 0) -> Links:
-    """Links from the nearest speakers to each listener, less the first `skip` of them."""
-    distances, sources = speakers.nearest(listeners.points, count)
-    pitch = max(listeners.pitch, speakers.pitch)
+def _links(receivers: Cloud, senders: Cloud, count: int, skip: int = 0) -> Links:
+    """Links from the nearest senders to each receiver, less the first `skip` of them."""
+    distances, sources = senders.nearest(receivers.points, count)
+    pitch = max(receivers.pitch, senders.pitch)
     distances = distances.T[skip:] / pitch
     sources = np.ascontiguousarray(sources.T[skip:])
 
-    offsets = (speakers.points[sources] - listeners.points) / pitch
-    own = unit(listeners.normals)
-    other = unit(speakers.normals)[sources]
+    offsets = (senders.points[sources] - receivers.points) / pitch
+    own = unit(receivers.normals)
+    other = unit(senders.normals)[sources]
     over_own_plane = np.einsum("kij,ij->ki", offsets, own)
     over_other_plane = np.einsum("kij,kij->ki", offsets, other)
     angles = np.linalg.norm(other - own, axis=2)
@@ -195,7 +195,7 @@ def _links(listeners: Cloud, speakers: Cloud, count: int, skip: int = 0) -> Link
         _ANGLE_GAIN * curvatures,
         distances,
     ]
-    return Links(sources.astype(np.int32), _tamed(features))
+    return Links(sources.astype(np.int32), _compressed(features))
 
 
 def _features(cloud: Cloud, across: Links) -> Array:
@@ -205,9 +205,9 @@ def _features(cloud: Cloud, across: Links) -> Array:
     heights = (offsets * normals).sum(axis=1)
     off_centre = np.linalg.norm(np.cross(offsets, normals), axis=1)  # Large at the scan's edge
     folding = np.sqrt(np.maximum(1 - (cloud.normals**2).sum(axis=1), 0))
-    return _tamed([_LENGTH_GAIN * heights, 2 * off_centre, _ANGLE_GAIN * folding])
+    return _compressed([_LENGTH_GAIN * heights, 2 * off_centre, _ANGLE_GAIN * folding])
 
 
-def _tamed(features: list[Array]) -> Array:
+def _compressed(features: list[Array]) -> Array:
     """Features side by side, with their outliers drawn in. Half precision halves the memory."""
     return np.arcsinh(np.stack(features, axis=-1, dtype=np.float32)).astype(np.float16)

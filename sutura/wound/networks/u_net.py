@@ -56,8 +56,8 @@ class UNet:
 
     def _gather(self, layer: str, own: Tensor, other: Tensor, links: Links) -> Tensor:
         """The features `own`, plus what they learn from the nodes whose features are `other`."""
-        spoken = _normalised(other) @ self.weights[f"{layer}.other"]
-        messages = self._rows(spoken, links.sources)
+        sent = _normalised(other) @ self.weights[f"{layer}.other"]
+        messages = self._rows(sent, links.sources)
         messages = messages + self._tensor(links.features) @ self.weights[f"{layer}.link"]
         messages = messages + self._dense(f"{layer}.own", _normalised(own))
         return own + self._relu(messages).mean(axis=0) @ self.weights[f"{layer}.out"]

@@ -76,9 +76,8 @@ def covered(surface: Surface, rng: np.random.Generator) -> tuple[Surface, Array]
 def _lumps(points: Array, rng: np.random.Generator) -> Array:
     """Heights in mm like those of curls, locks or folds: round, or with sharp valleys or ridges."""
     along = unit(rng.normal(size=3))
-    squeezed = points - (1 - 1 / log_uniform(_STRAND_STRETCH, rng)) * np.outer(
-        points @ along, along
-    )
+    stretch = log_uniform(_STRAND_STRETCH, rng)
+    squeezed = points - (1 - 1 / stretch) * np.outer(points @ along, along)
     wavelength = log_uniform(_LUMP_WAVELENGTH, rng)
     height = wavelength * log_uniform(_LUMP_HEIGHT, rng)
     falloff = rng.uniform(0.2, 0.6)

@@ -39,6 +39,13 @@ _WAVES = 24  # In a random field
 _HOLE_RADIUS = (1.5, 12)  # mm
 _MOST_HOLES = 4
 
+_CLUSTERING_CHANCE = 0.3  # That a surface is thinned on a grid, and not by decimation
+_ROUNDING_CHANCE = 0.5  # That dividing its triangles rounds its facets
+_RIPPLE_CHANCE = 0.4
+_NOISE_CHANCE = 0.7
+_ALONG_NORMALS_CHANCE = 0.6  # That the noise is along the normals, and not in any direction
+_FACING_STRIDE = 20  # One triangle in so many shows which way a surface faces.
+
 
 def log_uniform(limits: tuple[float, float], rng: np.random.Generator) -> float:
     return float(np.exp(rng.uniform(*np.log(limits))))
@@ -91,8 +98,9 @@ def range_scanned(shape: Surface, site: int, radius: float, rng: np.random.Gener
 def tidied(surface: Surface) -> Surface:
     """As a scan is when it has been read, but facing the way that it did."""
     clean = cleaned(surface).surface
-    nearest = surface.nearest_triangles(clean.centres[::20])
-    if (surface.area_vectors[nearest] * unit(clean.area_vectors[::20])).sum() < 0:
+    some = slice(None, None, _FACING_STRIDE)
+    nearest = surface.nearest_triangles(clean.centres[some])
+    if (surface.area_vectors[nearest] * unit(clean.area_vectors[some])).sum() < 0:
         return Surface(clean.points, clean.triangles[:, ::-1])
     return clean
 
@@ -118,7 +126,7 @@ def capped(shape: Surface, rng: np.random.Generator) -> tuple[Surface, Array]:
 
 def thinned(surface: Surface, rng: np.random.Generator) -> Surface:
     """The surface on fewer triangles: large where it is flat, or else all of a size."""
-    if rng.random() < 0.3:
+    if rng.random() < _CLUSTERING_CHANCE:
         return tidied(clustered(surface, log_uniform(_CLUSTER_PITCH, rng)))
     wanted = max(int(surface.areas.sum() / log_uniform(_TRIANGLE_AREA, rng)), _FEWEST_TRIANGLES)
     if wanted >= len(surface.triangles):
@@ -128,7 +136,7 @@ def thinned(surface: Surface, rng: np.random.Generator) -> Surface:
 
 def refined(surface: Surface, rng: np.random.Generator) -> Surface:
     """The surface on small triangles, which either round its facets or keep them."""
-    rounding = rng.random() < 0.5 and not _pinched(surface)
+    rounding = rng.random() < _ROUNDING_CHANCE and not _pinched(surface)
     while surface.areas.mean() > _FINE_AREA and 4 * len(surface.triangles) < _MOST_FINE_TRIANGLES:
         if rounding:
             surface = subdivided(surface)
@@ -138,6 +146,7 @@ def refined(surface: Surface, rng: np.random.Generator) -> Surface:
 
 
 def _pinched(surface: Surface) -> bool:
+    """Whether the boundary touches itself at a point, which Loop's scheme cannot subdivide."""
     return bool((np.bincount(surface.open_sides.ravel(), minlength=1) > 2).any())
 
 
@@ -152,13 +161,13 @@ def with_holes(surface: Surface, rng: np.random.Generator) -> Surface:
 def with_noise(surface: Surface, rng: np.random.Generator) -> Surface:
     """The surface with ripples, and noise that is along its normals or in any direction."""
     points = surface.points
-    if rng.random() < 0.4:
+    if rng.random() < _RIPPLE_CHANCE:
         ripples = random_field(points, log_uniform(_RIPPLE_LENGTH, rng), rng)
         points = points + log_uniform(_RIPPLE_HEIGHT, rng) * ripples[:, None] * surface.normals
-    if rng.random() < 0.7:
+    if rng.random() < _NOISE_CHANCE:
         side = np.sqrt(2 * surface.areas.mean())
         sd = min(log_uniform(_NOISE, rng), _MOST_NOISE * side)
-        if rng.random() < 0.6:
+        if rng.random() < _ALONG_NORMALS_CHANCE:
             points = points + rng.normal(0, sd, (len(points), 1)) * surface.normals
         else:
             points = points + rng.normal(0, sd, points.shape)

@@ -66,7 +66,7 @@ class HealthyShapes:
         source = _choice({name: p for name, p in _SOURCES.items() if not absent.get(name)}, rng)
         if source == "own":
             file = read_surface(self.files[int(rng.integers(len(self.files)))])
-            scale = millimetres_in(self.units) if self.units else file.unit or 1.0
+            scale = millimetres_in(self.units) if self.units else (file.unit or 1.0)
             return Surface(scale * file.points, file.triangles)
         if source == "model" and self.model is not None:
             return self.model.draw(rng)
