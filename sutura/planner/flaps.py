@@ -31,6 +31,8 @@ _GLYPH_PITCH = 7.0  # mm between the strokes that show the tension lines
 _GLYPH_REACH = 63.0  # mm from the defect
 _COLOURED = (12.0, 30.0)  # mm from the cuts, between which a field fades into the skin
 _FIELDS = {"stress": "Tension in the skin", "wrinkling": "Spare skin"}
+_TOP_OF_SCALE = 0.98  # The quantile of a field, near the cuts, at which its colours end
+_TOWARDS_USUAL_FRONT = 0.3  # Decides the view of a closed scan, whose mean normal is 0
 _MARKS = ("margins", "tension_lines", "landmarks")
 _MOST_SEAMS_TRIED = 8  # Each doubles the work of finding which sides to sew.
 
@@ -61,7 +63,7 @@ def scan(plan: Plan, folder: Path) -> Json:
         "points": rounded(surface.points).ravel(),
         "triangles": surface.triangles.ravel(),
         "unit": read.unit,
-        "front": unit(mean_normal + 0.3 * np.array(usual_front)),
+        "front": unit(mean_normal + _TOWARDS_USUAL_FRONT * np.array(usual_front)),
         "up": values["up"] or ((0, 0, 1) if read.frame else (0, 1, 0)),
     }
 
@@ -89,10 +91,11 @@ def sketch(plan: Plan, folder: Path) -> Json:
         return drawn | {"problem": "Click on the skin to place the defect."}
 
     try:
-        sited = _sited_somehow(model, values)
+        sited = _with_site(model, values)
         to_space = _to_space(sited.get("site"))
         drawn |= _surroundings(sited, to_space)
-        to_skin = _draw_pattern(sited, to_space, into=drawn)
+        lines, to_skin = _pattern_lines(sited, to_space)
+        drawn |= lines
         model.settle(given)
     except PatternError as error:
         is_unsewn = isinstance(error, Unsewn)
@@ -104,8 +107,11 @@ def sketch(plan: Plan, folder: Path) -> Json:
     return drawn
 
 
-def _sited_somehow(model: Model, values: Values) -> Values:
-    """Without its marks, if one of them is at fault, so that the pattern can still be drawn."""
+def _with_site(model: Model, values: Values) -> Values:
+    """The values with their site on the scan.
+
+    If a mark is at fault, the marks are left out, so that the pattern can still be drawn.
+    """
     try:
         return model.with_paths(values)
     except InputError:
@@ -113,6 +119,8 @@ def _sited_somehow(model: Model, values: Values) -> Values:
 
 
 def _to_space(site: Site | None) -> ToSpace:
+    """The map from the skin's x and y to the scan, or without one, to the plane z = 0."""
+
     def to_space(places: Array) -> Array:
         places = np.reshape(places, (-1, 2)).astype(float)
         return rounded(site.chart.places(places) if site else np.pad(places, ((0, 0), (0, 1))))
@@ -143,8 +151,8 @@ def _surroundings(sited: Values, to_space: ToSpace) -> Json:
     }
 
 
-def _draw_pattern(sited: Values, to_space: ToSpace, into: Json) -> Callable[[Any], Any]:
-    """Add the pattern's lines and points. Returns the map from its coordinates to the skin's."""
+def _pattern_lines(sited: Values, to_space: ToSpace) -> tuple[Json, Callable[[Any], Any]]:
+    """The pattern's lines and points, and the map from its coordinates to the skin's."""
     if is_mesh(sited["pattern"]):
         raise InputError("the planner draws patterns, and this is a mesh. Use `sutura solve`.")
     file = read_pattern(sited["pattern"])
@@ -160,14 +168,14 @@ def _draw_pattern(sited: Values, to_space: ToSpace, into: Json) -> Callable[[Any
 
     places = {name: to_skin(point) for name, point in drawing.points.items()}
     reach = max(map(abs, places.values()), default=0) + 4 * _STEP
-    into |= {
+    lines = {
         "cuts": [line_along(route, closed=False) for route in file.cuts],
         "excisions": [line_along(route, closed=True) for route in file.excisions],
         "flaps": [line_along(route, closed=True) for route in file.flaps],
         "points": {name: to_space([z.real, z.imag])[0] for name, z in places.items()},
         "arrow": to_space(as_pairs(reach * np.exp(1j * np.radians([sited["direction"]]))))[0],
     }
-    return to_skin
+    return lines, to_skin
 
 
 def in_pattern(plan: Plan, folder: Path, points: list[list[float]]) -> Json:
@@ -198,7 +206,7 @@ def sewn(plan: Plan, folder: Path) -> Json:
     ]
     if len(seams) > _MOST_SEAMS_TRIED:
         return {"seams": seams}
-    sound_so_far = []
+    sound_so_far = []  # Those whose only fault is an edge that has no seam yet
     for tried in itertools.product(*sides):
         try:
             read_pattern(pattern | {"seams": list(tried)}).lay_out(values).check(sewn=True)
@@ -236,7 +244,7 @@ def solved(result: Result) -> Json:
 
     fields = []
     for name, label in _FIELDS.items():
-        highest = np.quantile(result[name][distances < _COLOURED[0]], 0.98)
+        highest = np.quantile(result[name][distances < _COLOURED[0]], _TOP_OF_SCALE)
         unit_name = result.outputs[name].unit
         values = result[name].round(5)
         fields.append({"label": label, "unit": unit_name, "values": values, "highest": highest})

@@ -107,7 +107,7 @@ def solved(result: Result) -> Json:
 
 
 def _each_tumour(result: Result) -> list[Json]:
-    """Of several tumours, a small one that is missed would hardly show in the total."""
+    """Each of several tumours' coverage, since a small one that is missed hides in the total."""
     coverages = result.get("tumour_coverages", [])
     if len(coverages) < 2:
         return []

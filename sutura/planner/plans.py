@@ -35,7 +35,7 @@ def rounded(array: Any) -> Array:
 
 
 def describe_parameters(parameters: Iterable[Parameter], values: Values) -> list[Json]:
-    """Those that are one number or one word, which a box or a menu can set."""
+    """The parameters that are one number or one choice, which a box or a menu can set."""
     return [
         {
             "name": parameter.name,
@@ -46,8 +46,14 @@ def describe_parameters(parameters: Iterable[Parameter], values: Values) -> list
             "value": values[parameter.name],
         }
         for parameter in parameters
-        if not parameter.file and (parameter.choices or type(parameter).read is Parameter.read)
+        if _fits_a_control(parameter)
     ]
+
+
+def _fits_a_control(parameter: Parameter) -> bool:
+    # Points, tables and the like are subclasses that read their values in their own way.
+    is_plain = type(parameter).read is Parameter.read
+    return not parameter.file and (is_plain or bool(parameter.choices))
 
 
 def describe_numbers(result: Result, labels: Mapping[str, str]) -> list[Json]:

@@ -57,6 +57,7 @@ class Planner:
         self._study: RunningStudy | None = None
 
     async def answer(self, request: str, given: Json) -> Json:
+        """The answer to a request of the page's, by its name. Most come with a `plan`."""
         workspace = self._workspace
         match request:
             case "start":
@@ -154,9 +155,11 @@ def serve(file: Path | None, port: int, opens_browser: bool) -> None:
     if file and not file.exists():
         raise InputError(f"{file}: there is no such file. For a new plan, give none.")
     if file is None or file.is_dir():
-        workspace, first_file = Workspace(file or Path()), None
+        workspace = Workspace(file or Path())
+        first_file = None
     else:
-        workspace, first_file = Workspace(file.parent), file.name
+        workspace = Workspace(file.parent)
+        first_file = file.name
     listener, origin = listen(port)
     planner = Planner(workspace, first_file)
     key = secrets.token_urlsafe(16)

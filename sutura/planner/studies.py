@@ -12,6 +12,7 @@ from string import Template
 from sutura.planner.plans import Json, Plan
 
 _PROGRESS = re.compile(r"^(?P<title>[^:\n]+): (?P<done>\d+) of (?P<total>\d+) .*\n", re.MULTILINE)
+_LONGEST_ERROR = 2000  # Characters from the end of the log, that the page shows
 _SUTURA = (sys.executable, "-P", "-m", "sutura.cli")
 
 
@@ -51,13 +52,14 @@ class RunningStudy:
         state: Json = {"running": is_running, "progress": steps[-1] if steps else None}
         if not is_running:
             if self._process.returncode:
-                state["error"] = _PROGRESS.sub("", log).strip()[-2000:] or "It was stopped."
+                messages = _PROGRESS.sub("", log).strip()
+                state["error"] = messages[-_LONGEST_ERROR:] or "It was stopped."
             if self._report_time() != self._report_before:
                 state["report"] = f"{self.folder.name}/report.html"
         return state
 
     def stop(self) -> None:
-        """Its runs so far are kept, and it takes up from them if it is started again."""
+        """End the study. Its runs are kept, and it takes up from them if it is started again."""
         self._process.terminate()
         self._process.wait()
 

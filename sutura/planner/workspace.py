@@ -32,7 +32,7 @@ class Exists(InputError):
 
 
 class Workspace:
-    """Plans are saved in the folder itself, so that the names of files in them stay true."""
+    """The files of one folder. Plans are saved in it, so that their relative paths stay true."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -43,7 +43,8 @@ class Workspace:
         folders = (path for path in self.folder.glob("[!.]*") if path.is_dir())
         paths = [*self.folder.glob("[!.]*")]
         for folder in itertools.islice(folders, _MOST_FOLDERS):
-            paths += folder.glob("[!.]*") if os.access(folder, os.R_OK) else ()
+            if os.access(folder, os.R_OK):
+                paths += folder.glob("[!.]*")
         names = sorted(str(path.relative_to(self.folder)) for path in paths if self._holds(path))
         listing: Json = {
             kind: [name for name in names if name.lower().endswith(endings)]

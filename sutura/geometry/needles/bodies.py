@@ -13,7 +13,7 @@ _TOUCHING = 1.5  # mm. The smoothed surfaces of voxels that share only a corner 
 
 
 def bodies_of(solid: Solid) -> list[Solid]:
-    """The largest first. Closed surfaces that touch, overlap or nest are one body."""
+    """Its bodies, the largest first. Closed surfaces that touch, overlap or nest are one body."""
     if not isinstance(solid, Polyhedron):
         return [solid]
     group_of_point = linked_groups(sides_of(solid.triangles), len(solid.points))

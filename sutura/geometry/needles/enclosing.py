@@ -51,7 +51,7 @@ def _without_repeats(points: Array, triangles: Array) -> Polyhedron:
 
 
 def _facing_outward(surface: Polyhedron) -> Polyhedron:
-    """Steps 1 to 3."""
+    """The surface with each piece wound to face out of the solid: steps 1 to 3 above."""
     import igl
 
     consistent, piece = igl.bfs_orient(surface.triangles)
@@ -61,9 +61,8 @@ def _facing_outward(surface: Polyhedron) -> Polyhedron:
     # Each piece is first wound as the file winds most of it.
     changed = (consistent != surface.triangles).any(axis=1)
     changed_areas = np.bincount(piece, areas * changed)
-    filed = _turned(
-        Polyhedron(surface.points, consistent), (changed_areas > piece_areas / 2)[piece]
-    )
+    mostly_changed = changed_areas > piece_areas / 2
+    filed = _turned(Polyhedron(surface.points, consistent), mostly_changed[piece])
     miswound = np.minimum(changed_areas, piece_areas - changed_areas).sum() / areas.sum()
 
     closed_pieces, piece_of_triangle = _with_own_lids(filed, piece)

@@ -45,7 +45,7 @@ class Ground(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """Its methods take rows of x and y.
+    """The map from the plane to a scan, and where it can be trusted. Places are rows of x and y.
 
     Attributes:
         places: φ.
@@ -64,7 +64,7 @@ class Chart:
     def of(
         cls, patch: Patch, centre: Array, up: Array, radius: float, wound: Array | None
     ) -> "Chart":
-        """`wound` is an outline on the scan. The chart spans it, as the skin once did."""
+        """The chart of a patch. It spans any `wound`, an outline on the scan, as skin once did."""
         scan = patch.surface
         reach = radius + _SPARE_REACH
         smooth = scan.moved(patch.smoothed)
@@ -75,9 +75,8 @@ class Chart:
         areas = smooth.masses * is_skin
 
         # Noise adds to lengths, so the first flattening only serves to fit a smooth surface.
-        smooth = scan.moved(
-            fitted_spline(flat, scan.points, areas, reach)(flat.clip(-reach, reach))
-        )
+        first_fit = fitted_spline(flat, scan.points, areas, reach)
+        smooth = scan.moved(first_fit(flat.clip(-reach, reach)))
         flat = as_rigid_as_possible(smooth, np.linalg.norm(flat, axis=1), flat @ [1, 1j])
         flat = _upright(smooth, flat, centre, up)
         # Along that surface, what is left between it and the scan would only warp the chart.
@@ -95,6 +94,7 @@ class Chart:
         return normals_of(self.places)
 
     def ground_at(self, flat: Array) -> Array:
+        """The `Ground` at each place, from the nearest point of the grid."""
         x, y = np.rint((flat - self.ticks[0]) / _PITCH).astype(int).clip(0, len(self.ticks) - 1).T
         is_beyond = np.abs(flat).max(axis=-1) > self.ticks[-1] - _SPARE_REACH / 2
         return np.where(is_beyond, Ground.BEYOND_THE_PATCH, self.ground[x, y].T)
@@ -118,7 +118,7 @@ def grid_of(ticks: Array) -> Array:
 
 
 def square_roots(C: Array) -> Array:
-    """Of symmetric 2 × 2 matrices with no negative eigenvalue, by Cayley and Hamilton's theorem."""
+    """√C of positive semi-definite 2 × 2 matrices, by Cayley and Hamilton's theorem."""
     determinants = C[..., 0, 0] * C[..., 1, 1] - C[..., 0, 1] ** 2
     area = np.sqrt(determinants.clip(0))[..., None, None]
     traces = (C[..., 0, 0] + C[..., 1, 1])[..., None, None]
@@ -133,6 +133,7 @@ def _tree_of(surface: Surface) -> igl.AABB:
 
 
 def _carried(surface: Surface, flat: Array, points: Array) -> tuple[Array, Array]:
+    """For points in space: `flat` at the nearest place on the surface, and the distance to it."""
     triangles = surface.triangles.astype(np.int64)
     squares, nearest, feet = _tree_of(surface).squared_distance(surface.points, triangles, points)
     corners = [np.ascontiguousarray(each) for each in surface.points[triangles[nearest].T]]
@@ -145,10 +146,11 @@ def _upright(surface: Surface, flat: Array, centre: Array, up: Array) -> Array:
     (origin,), _ = _carried(surface, flat[:, None], centre[None])
     flat = flat - origin
     weights = surface.masses * np.exp(-(np.abs(flat / _LEVELLING) ** 2))
-    right = np.cross(unit(up), unit(weights @ surface.normals))
+    normal = unit(weights @ surface.normals)
+    right = np.cross(unit(up), normal)
     if np.linalg.norm(right) < _LEAST_TILT:
         raise InputError("up points straight out of the skin, or into it. Give one along the skin.")
-    upward = np.cross(unit(weights @ surface.normals), right)
+    upward = np.cross(normal, right)
     seen = (surface.points - np.average(surface.points, 0, weights)) @ (right + 1j * upward)
     flat = flat * np.exp(1j * np.angle(weights @ (seen * flat.conj())))
     return np.column_stack([flat.real, flat.imag])
@@ -164,7 +166,7 @@ def _within(wound: Array | None, surface: Surface, flat: Array, places: Array) -
 
 
 def _ground_of(grid: Array, places: NdBSpline, patch: Patch, flat: Array, radius: float) -> Array:
-    """Outside the flattened patch, its nearest point says why it ends there."""
+    """The `Ground` at each point of a grid. Outside the patch, the nearest border point decides."""
     scan = patch.surface
     triangles = scan.triangles.astype(np.int64)
     outside, _, _ = igl.point_mesh_squared_distance(grid, flat, triangles)

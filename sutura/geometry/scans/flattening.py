@@ -22,8 +22,9 @@ def by_distance_and_bearing(points: Array, normal: Array, distances: Array) -> A
 
     Unlike a conformal map, it needs nothing of the mesh, which noise may have left in tatters.
     """
-    _, _, (_, first, _) = np.linalg.svd(normal[None])
-    seen = (points - points[distances.argmin()]) @ (first + 1j * np.cross(normal, first))
+    x_axis = np.linalg.svd(normal[None]).Vh[1]  # Any unit vector at right angles to the normal
+    y_axis = np.cross(normal, x_axis)
+    seen = (points - points[distances.argmin()]) @ (x_axis + 1j * y_axis)
     return distances * np.exp(1j * np.angle(seen))
 
 

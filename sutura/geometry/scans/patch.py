@@ -49,7 +49,7 @@ def within_ball(surface: Surface, centre: Array, radius: float) -> Surface:
 
 
 def thinned(surface: Surface, pitch: float) -> Surface:
-    """The same, if its points are already about a pitch apart or more."""
+    """The surface with its points about a pitch apart. One that is already as coarse is itself."""
     if len(surface.points) * pitch**2 < 2 * surface.areas.sum():
         return surface
     return clustered(surface, pitch)
@@ -78,6 +78,7 @@ def patch_round(scan: Surface, centre: Array, radius: float) -> Patch:
 
 
 def _evenly_divided(scan: Surface, centre: Array, radius: float) -> Surface:
+    """The scan within a ball, subdivided until long triangles make under a quarter of its area."""
     ball = within_ball(scan, centre, radius)
     while 4 * len(ball.triangles) < _MOST_TRIANGLES:
         longest = np.linalg.norm(ball.vectors_along(ball.sides), axis=1).reshape(-1, 3).max(axis=1)
@@ -89,7 +90,10 @@ def _evenly_divided(scan: Surface, centre: Array, radius: float) -> Surface:
 
 
 def _in_piece_at(surface: Surface, centre: Array) -> Array:
-    """Of each triangle. Pieces that share only a point could turn freely about it."""
+    """Whether each triangle is in the main piece at the centre.
+
+    A piece is joined by edges, since two that shared only a point could turn freely about it.
+    """
     neighbours = np.column_stack([np.arange(len(surface.twins)), surface.twins]) // 3
     piece = linked_groups(neighbours, len(surface.triangles))
     nearness = 1 / (_CENTRAL + np.linalg.norm(surface.centres - centre, axis=1)) ** 4

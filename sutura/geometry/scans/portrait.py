@@ -32,6 +32,7 @@ class Portrait:
 
     @classmethod
     def of(cls, scan: Surface, middle: Array, front: Array, up: Array, reach: float) -> "Portrait":
+        """The scan within `reach` of a place, seen from the side that `front` points to."""
         right = unit(np.cross(up, front))
         axes = np.array([right, np.cross(unit(front), right), unit(front)])
         seen = scan.moved((scan.points - middle) @ axes.T)

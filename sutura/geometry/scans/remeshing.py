@@ -1,4 +1,4 @@
-"""The same shape on other triangles: fewer for the network to read, or more to train it on."""
+"""The same shape on other triangles: more by subdivision, or fewer by decimation or clustering."""
 
 import numpy as np
 import trimesh

@@ -28,7 +28,7 @@ _PATCH = -1  # The source of a triangle that is not in the file
 
 
 class WrongSize(InputError):
-    """`surface` is the scan in its file's own numbers."""
+    """A scan's size suggests another unit. `surface` is the scan in its file's own numbers."""
 
     def __init__(self, message: str, surface: Surface | None = None) -> None:
         super().__init__(message)
@@ -90,7 +90,7 @@ def read_scan(path: Path, units: str | None = None, option: str = "--units") -> 
         option: How the user gives `units`, for messages.
     """
     with located(option):
-        given_scale = units and millimetres_in(units)
+        given_scale = millimetres_in(units) if units else None
     file = read_surface(path)
     scale = given_scale or file.unit or 1.0
     raw = Surface(file.points, file.triangles)

@@ -54,7 +54,7 @@ def format_point(point: Array) -> str:
 
 
 def symmetric_factors(matrix: csr_array) -> SuperLU:
-    """Of a sparse positive definite matrix. It needs no pivoting, which keeps them sparse."""
+    """The LU factors of a sparse positive definite matrix. Without pivoting, they stay sparse."""
     options = {"SymmetricMode": True}
     return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
 
@@ -174,11 +174,6 @@ class Surface:
     def open_sides(self) -> Array:
         """The sides that have no triangle across them."""
         return self.sides[self.twins == np.arange(len(self.twins))]
-
-    @cached_property
-    def inner_sides(self) -> Array:
-        """The sides that have a triangle across them."""
-        return self.sides[self.twins != np.arange(len(self.twins))]
 
     @cached_property
     def graph(self) -> csr_array:

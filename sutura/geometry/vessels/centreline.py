@@ -32,7 +32,9 @@ _KERNEL_REACH = 4  # In standard deviations
 
 @dataclass(frozen=True, eq=False)
 class Centreline:
-    """Beyond its ends it runs straight on, with the radius that it had there.
+    """A vessel's axis and radius, at points `SPACING` apart.
+
+    Beyond its ends it runs straight on, with the radius that it had there.
 
     Attributes:
         start: The z of the first point.
@@ -46,13 +48,13 @@ class Centreline:
 
     @classmethod
     def straight(cls, start: float, radii: Array) -> "Centreline":
-        """Along the z axis, where tube coordinates are those of space."""
+        """A line along the z axis, where tube coordinates are those of space."""
         points = np.outer(start + SPACING * np.arange(len(radii)), [0, 0, 1])
         return cls(start, points, radii, np.tile(np.eye(3), (len(radii), 1, 1)))
 
     @classmethod
     def through(cls, points: Array, radii: Array, smoothing: float) -> "Centreline":
-        """From z = 0 at the first point. `smoothing` is the sd of a Gaussian, in mm."""
+        """The smoothed line, with z = 0 at the first point. `smoothing` is a Gaussian's sd."""
         along = distances_along(points)
         kept = _spaced_out(along)
         even = np.linspace(0, along[-1], math.ceil(along[-1] / SPACING) + 1)
@@ -87,7 +89,7 @@ class Centreline:
         return replace(self, frames=Rotation.from_rotvec([0, 0, -angle]).as_matrix() @ self.frames)
 
     def in_space(self, tube_points: Array) -> Array:
-        """For points whose last axis has x, y and z."""
+        """The positions X in space of points whose last axis has the tube coordinates x, y, z."""
         z = tube_points[..., 2]
         rows = np.rint((z - self.start) / SPACING).astype(int).clip(0, len(self.points) - 1)
         local = tube_points.copy()
@@ -106,7 +108,7 @@ def _spaced_out(along: Array) -> list[int]:
 
 
 def _smoothed(curve: Array, sd: float) -> Array:
-    """It is continued through each end, so that the ends stay where they are."""
+    """A curve under a Gaussian filter. It is continued through each end, so that those stay put."""
     reach = math.ceil(_KERNEL_REACH * sd) + 1
     padded = np.pad(curve, [(reach, reach), (0, 0)], mode="reflect", reflect_type="odd")
     return gaussian_filter1d(padded, sd, axis=0, truncate=_KERNEL_REACH)[reach:-reach]

@@ -59,7 +59,8 @@ def _read_swc(path: Path) -> VesselTree:
         table = pd.DataFrame()
     if table.shape[1] < 7 or table.iloc[:, :7].isna().any(axis=None):
         raise InputError("each row of an SWC file needs id, type, x, y, z, radius and parent.")
-    ids, parents = pd.Index(table[0]), table[6].to_numpy()
+    ids = pd.Index(table[0])
+    parents = table[6].to_numpy()
     rows = table[[2, 3, 4, 5]].to_numpy()
     _check(rows)
     if ids.has_duplicates:
@@ -79,6 +80,7 @@ def _read_swc(path: Path) -> VesselTree:
 
 
 def _lines_in(dataset: Any) -> list[Array]:
+    """Each line of a VTK file, as rows of x, y, z and radius."""
     if not getattr(dataset, "n_lines", 0):
         raise InputError("it has no lines. Give the vessel's centreline, and not its surface.")
     by_name = {name.casefold(): name for name in dataset.point_data}
@@ -92,7 +94,10 @@ def _lines_in(dataset: Any) -> list[Array]:
 
 
 def _read_table(path: Path, unit: str | None) -> tuple[VesselTree, str | None]:
-    """Its rows follow the vessel. A unit in the heading of x holds for columns that have none."""
+    """The vessels in a table whose rows follow them, and the unit that they are in.
+
+    A unit in the heading of x holds for the columns that have none.
+    """
     table = read_table(path, [*np.ravel(_AXIS_NAMES), *_RADIUS_NAMES, "diameter"])
     axes = next((names for names in _AXIS_NAMES if names[0] in table.columns), _AXIS_NAMES[0])
     size = next((name for name in (*_RADIUS_NAMES, "diameter") if name in table.columns), None)
@@ -101,7 +106,7 @@ def _read_table(path: Path, unit: str | None) -> tuple[VesselTree, str | None]:
     with located(path):
         if size is None:
             raise InputError(_NO_RADIUS)
-        if stated and stated != (unit or stated):
+        if stated and unit and stated != unit:
             raise InputError(f"its heading says {stated}, and vessel_unit says {unit}.")
     unit = unit or (stated if stated in MILLIMETRES else None)
     rows = np.column_stack([table.numbers(name, unit or "mm") for name in (*axes, size)])
@@ -128,7 +133,7 @@ def _tree_of(lines: list[Array]) -> VesselTree:
 
 
 def _check(rows: Array) -> None:
-    """Rows of x, y, z and radius."""
+    """Refuse rows of x, y, z and radius that cannot be a centreline."""
     if not 2 <= len(rows) <= _MOST_POINTS:
         raise InputError(f"a centreline needs from 2 to {_MOST_POINTS:,} points.")
     if not np.isfinite(rows[:, :3]).all():

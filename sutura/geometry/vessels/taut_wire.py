@@ -18,7 +18,8 @@ def turning_of_wire(centreline: Centreline, wire_radius: float) -> tuple[Array, 
     """
     count = max(round(len(centreline.z) * SPACING / _PITCH), 3)
     rows = np.rint(np.linspace(0, len(centreline.z) - 1, count)).astype(int)
-    centres, normals = centreline.points[rows], centreline.frames[rows, :2]
+    centres = centreline.points[rows]
+    normals = centreline.frames[rows, :2]
     room = np.maximum(centreline.radii[rows] - wire_radius, 0)[:, None]
     room[[0, -1]] = 0
 
@@ -35,6 +36,7 @@ def turning_of_wire(centreline: Centreline, wire_radius: float) -> tuple[Array, 
         ahead = moved + iteration / (iteration + 3) * (moved - offsets)
         offsets = moved
 
-    before, after = directions_of(offsets)[:-1], directions_of(offsets)[1:]
+    directions = directions_of(offsets)
+    before, after = directions[:-1], directions[1:]
     angles = np.arctan2(np.linalg.norm(np.cross(before, after), axis=1), np.vecdot(before, after))
     return centreline.z[rows], np.cumsum(np.pad(angles, 1))

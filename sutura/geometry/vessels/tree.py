@@ -33,7 +33,7 @@ class Route:
 
 @dataclass(frozen=True)
 class VesselTree:
-    """It may have loops, as the circle of Willis does.
+    """Vessels as points with radii, and links. It may have loops, as the circle of Willis does.
 
     Attributes:
         links: Pairs of points that a vessel joins.
@@ -64,7 +64,10 @@ class VesselTree:
         return VesselTree(factor * self.points, factor * self.radii, self.links)
 
     def route(self, clot_at: Array | None, exit_at: Array | None) -> Route:
-        """On a single line, either may be left out. The way out is then its last point."""
+        """The shortest route from the clot to the way out, with the vessel distal of the clot.
+
+        On a single line, either place may be left out. The way out is then its last point.
+        """
         ends = np.flatnonzero(np.bincount(self.links.ravel()) == 1)
         if len(ends) != 2 and (clot_at is None or exit_at is None):
             raise InputError(
@@ -87,7 +90,8 @@ class VesselTree:
         path = [clot]
         while path[-1] != way_out:
             path.append(towards_exit[path[-1]])
-        path = self._without_spurs(self._continued(path[::-1], towards_exit)[::-1])
+        from_exit = self._continued(path[::-1], towards_exit)
+        path = self._without_spurs(from_exit[::-1])
         along = None if clot_at is None else _distance_along(self.points[path], clot_at)
         return Route(self.points[path], self.radii[path], along)
 
@@ -110,7 +114,7 @@ class VesselTree:
         return int(nearest)
 
     def _continued(self, path: list[int], towards_exit: Array) -> list[int]:
-        """On past its last point, as a catheter would go: at each fork, by the straightest way."""
+        """A path extended away from the exit, as a catheter would go: straight on at each fork."""
         path = list(path)
         while len(onward := np.flatnonzero(towards_exit == path[-1])):
             here = self.points[path[-1]]
@@ -121,7 +125,10 @@ class VesselTree:
         return path
 
     def _without_spurs(self, path: list[int]) -> list[int]:
-        """A tracing may overshoot a fork and come back. No vessel turns back within its width."""
+        """A path without the points at which it turns back within the vessel's width.
+
+        No vessel does that, but a tracing may overshoot a fork and come back.
+        """
         while len(path) > 2:
             steps = np.diff(self.points[path], axis=0)
             lengths = np.linalg.norm(steps, axis=1)
@@ -144,12 +151,12 @@ class VesselTree:
 
 
 def distances_along(points: Array) -> Array:
-    """From the first point of a line to each."""
+    """The length of a line from its first point to each of its points."""
     return np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
 
 
 def _distance_along(points: Array, place: Array) -> float:
-    """To where the line comes nearest to a place."""
+    """The length of a line from its first point to where it comes nearest to a place."""
     steps = np.diff(points, axis=0)
     shares = (np.vecdot(place - points[:-1], steps) / (np.vecdot(steps, steps) + 1e-18)).clip(0, 1)
     step = np.linalg.norm(points[:-1] + shares[:, None] * steps - place, axis=1).argmin()
