@@ -15,14 +15,19 @@ _LONGEST_IN_SECONDS = 120
 
 
 def advice_on(values: Values, chosen: Collection[str], anatomy: Anatomy) -> str | None:
-    """None if anything was chosen besides the needles' number and places, and the duration."""
+    """Sentences that say how to carry out a plan.
+
+    It is None if anything was chosen besides the needles' number and places, and the duration.
+    """
     if not set(chosen) <= {*_SHIFTS, *_TURNS, *_CLUSTER, "duration"}:
         return None
     steps = []
     if set(chosen) & set(_CLUSTER):
-        count = values["needles"]
-        apart = f"{count} needles, {values['needle_spacing']:.1f} mm apart"
-        steps.append(f"use {'one needle' if count == 1 else apart}")
+        if values["needles"] == 1:
+            steps.append("use one needle")
+        else:
+            spacing = values["needle_spacing"]
+            steps.append(f"use {values['needles']} needles, {spacing:.1f} mm apart")
     # Adding 0 turns −0.0 into 0.0.
     shifts = {name[-1]: round(values[name], 1) + 0 for name in _SHIFTS if name in chosen}
     moves = [f"{shift:+.1f} mm along {axis}" for axis, shift in shifts.items()]

@@ -66,7 +66,7 @@ def anatomy_of(values: Values, folder: Path) -> Anatomy:
     the measures of the lesion count on that, to keep their work from one run to the next.
     """
     tables = {kind: values.get(kind) or [] for kind in KINDS}
-    label_file = values["label_map"] and str(values["label_map"])
+    label_file = str(values["label_map"]) if values["label_map"] else None
     files = sorted(file.resolve() for file in files_named_in([tables, label_file], folder))
     # With its whole path, the label map keys the cache alike however the caller has named it.
     label_path = (folder / label_file).absolute() if label_file else None
@@ -77,7 +77,7 @@ def anatomy_of(values: Values, folder: Path) -> Anatomy:
 def _read_anatomy(
     tables_as_json: str, label_file: Path | None, folder: Path, stamps: object
 ) -> Anatomy:
-    """The tables come as text so that they can key the cache, which is all that `stamps` does."""
+    """The anatomy, cached. The tables come as text to key the cache, and `stamps` only keys it."""
     tables = json.loads(tables_as_json)
     reader = RegionReader([table for kind in KINDS for table in tables[kind]], label_file, folder)
     solids = {}

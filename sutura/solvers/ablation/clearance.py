@@ -22,7 +22,7 @@ class Clearance(NamedTuple):
 
 
 def clearance_of(electrodes: Sequence[Electrode], anatomy: Anatomy) -> Clearance | None:
-    """None if the anatomy has nothing to avoid."""
+    """The least clearance of any of the needles, or None if the anatomy has nothing to avoid."""
     obstacles = Union([*anatomy.vessels.parts, *anatomy.spare.parts])
     if not obstacles:
         return None

@@ -67,7 +67,11 @@ def measure_coverage(
     electrodes: Sequence[Electrode],
     margin: float,
 ) -> Coverage:
-    """Coverage is of the `lesion` itself. Margins are to the `outer` one, with its sleeves."""
+    """The coverage and the smallest margin, of each tumour and of all together.
+
+    Args:
+        outer: The lesion with its needles' cooled sleeves filled in. Margins are measured to it.
+    """
     anatomy = meshed.anatomy
     beyond = _living_places(outer, meshed)
     coverages = []
@@ -77,12 +81,13 @@ def measure_coverage(
     with_margins = np.zeros(2)
     for tumour, samples in zip(anatomy.tumour_bodies, _samples_of(anatomy, margin), strict=True):
         volumes = samples.volumes * _outside_needles(samples.points, electrodes)
-        shares = np.array([lesion.at(samples.points) > 0, np.ones(len(volumes))]) * volumes
-        dead, whole = shares @ samples.in_tumour
+        is_dead = lesion.at(samples.points) > 0
+        dead_and_whole = np.array([is_dead * volumes, volumes])
+        dead, whole = dead_and_whole @ samples.in_tumour
         coverages.append(dead / whole if whole else 1.0)  # A speck may lie within a needle's track.
         sizes.append(samples.volumes @ samples.in_tumour / MM3_PER_CM3)
-        of_tumours += shares @ (samples.in_tumour & samples.is_own)
-        with_margins += shares @ samples.is_own
+        of_tumours += dead_and_whole @ (samples.in_tumour & samples.is_own)
+        with_margins += dead_and_whole @ samples.is_own
 
         inside = samples.points[samples.in_tumour & (volumes > 0)]
         surviving = inside[outer.at(inside) <= 0] if len(inside) else inside

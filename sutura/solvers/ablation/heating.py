@@ -116,7 +116,7 @@ class Heating:
         self.mesh = mesh
         self.potential: ElectricPotential | ElectricNetwork
         self.bioheat: Bioheat | ThermalNetwork
-        if space:
+        if space is not None:
             self.potential = ElectricPotential(space, ground=mesh.outer)
             self.bioheat = Bioheat(space)
         else:

@@ -93,8 +93,10 @@ class Ablation3D(AblationModel):
     def safeguards(self, variables: Collection[str], mentioned: Collection[str]) -> list[str]:
         has_obstacles = self.fixed.get("vessels") or self.fixed.get("spare")
         moves_needles = set(variables) & {*MOVES, "needles", "needle_spacing"}
-        is_seen_to = set(mentioned) & {"clearance", "puncture"}
-        return ["clearance > 0"] if has_obstacles and moves_needles and not is_seen_to else []
+        mentions_clearance = set(mentioned) & {"clearance", "puncture"}
+        if has_obstacles and moves_needles and not mentions_clearance:
+            return ["clearance > 0"]
+        return []
 
     def _anatomy_to_solve(self, values: Values) -> Anatomy:
         """The anatomy of a solver's values, whose `label_map` already includes the folder."""

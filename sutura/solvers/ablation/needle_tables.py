@@ -42,7 +42,11 @@ def _through(entry: Array, tip: Array) -> Values:
 
 
 def _entry_and_tip(markup: Markup, targets: Array) -> Array:
-    """A line has no sense of its own. Its labels give one, or else the tumours, or its order."""
+    """A markup's two points, the entry first.
+
+    The points' labels say which is which. Failing that, the tip is the one that is clearly nearer
+    a tumour, or else the second.
+    """
     if len(markup.points) != 2:
         raise InputError(
             f"a needle is a line of two points, and this {markup.kind} has {len(markup.points)}."

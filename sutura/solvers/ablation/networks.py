@@ -41,11 +41,11 @@ class ThermalNetwork:
         volumes = self._share * cells.volumes
         self._volumes = cells.shared_out(volumes)
         masses = cells.shared_out(volumes * by_cell.density)
+        capacities = cells.shared_out(volumes * by_cell.density * by_cell.specific_heat)
         self._by_node = replace(
             by_cell,
             density=masses / self._volumes,
-            specific_heat=cells.shared_out(volumes * by_cell.density * by_cell.specific_heat)
-            / masses,
+            specific_heat=capacities / masses,
             perfusion=cells.shared_out(volumes * by_cell.perfusion) / self._volumes,
         )
         walls = composition.walls

@@ -55,20 +55,22 @@ def written_places(anatomy: Anatomy, values: Values) -> Array:
 
 
 def written_aims(anatomy: Anatomy, values: Values) -> list[Aim]:
-    """Before any move."""
+    """Each needle's line as the case file has it, before any shift, error or turn."""
     aims = []
     half = values["active_length"] / 2
     for table in _written_tables(anatomy, values):
         direction = table["direction"] / np.linalg.norm(table["direction"])
-        middle = np.array(table["middle"] if "middle" in table else table["tip"] - half * direction)
+        middle = np.array(table["middle"]) if "middle" in table else table["tip"] - half * direction
         # A markup may be drawn along the bare part alone, and then does not show the entry.
         depth = (middle - table.get("entry", middle)) @ direction
-        aims.append(Aim(middle - direction * (depth if depth > half else _USUAL_DEPTH), middle))
+        if depth <= half:
+            depth = _USUAL_DEPTH
+        aims.append(Aim(middle - direction * depth, middle))
     return aims
 
 
 def placed_aims(anatomy: Anatomy, values: Values) -> list[Aim]:
-    """Each needle is turned about its middle, then shifted, then made into a cluster."""
+    """Each needle's line in a run: turned about its middle, shifted, then made into a cluster."""
 
     def move(kind: str) -> Array:
         return np.array([values[f"{kind}_{axis}"] for axis in "xyz"])
@@ -108,9 +110,9 @@ def placed_ball(anatomy: Anatomy, values: Values) -> Ball:
 
 
 def treated_tumours(anatomy: Anatomy, values: Values) -> Union:
-    """Those round which the tissue is modelled. The others are measured too, and survive."""
+    """The tumours round which the tissue is modelled. The others are measured too, and survive."""
     if np.ptp(anatomy.tumours.bounds, axis=0).max() <= _WIDEST_TARGET:
         return anatomy.tumours
     places = written_places(anatomy, values)
     near = [body for body in anatomy.tumour_bodies if body(places).min() < _NEAR_NEEDLE]
-    return Union(near) or anatomy.tumours
+    return Union(near) if near else anatomy.tumours

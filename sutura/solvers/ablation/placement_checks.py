@@ -25,7 +25,7 @@ def position_text(point: Array) -> str:
 
 def check_placement(anatomy: Anatomy, ball: Ball, values: Values) -> None:
     """Raise `InputError` unless the tumours fit in the ball, and each bare part lies in tissue."""
-    treated = anatomy.tumours and treated_tumours(anatomy, values)
+    treated = treated_tumours(anatomy, values) if anatomy.tumours else None
     if treated and ball.clearance(treated.bounds) < _TUMOUR_CLEARANCE:
         centres = ", ".join(map(position_text, anatomy.tumour_centres[:_MOST_LISTED]))
         raise InputError(
@@ -56,7 +56,7 @@ def check_placement(anatomy: Anatomy, ball: Ball, values: Values) -> None:
 
 
 def _check_regions(anatomy: Anatomy, ball: Ball, values: Values) -> None:
-    """A region that is in another frame than the rest would otherwise just go missing."""
+    """Refuse a region far from the rest. In the wrong frame, it would otherwise go missing."""
     along = np.linspace(0, NEEDLE_LENGTH, _SHAFT_PROBES)
     shafts = np.vstack(
         [aim.electrode(values).behind_tip(along) for aim in written_aims(anatomy, values)]
@@ -70,7 +70,9 @@ def _check_regions(anatomy: Anatomy, ball: Ball, values: Values) -> None:
                     f"{kind}, entry {number}, does not reach the tissue, a ball of block_radius "
                     f"whose middle is {from_centre:.0f} mm from it. {_FRAME}"
                 )
-    for number, tumour in enumerate(anatomy.tumours.parts if anatomy.liver else (), start=1):
+    if not anatomy.liver:
+        return
+    for number, tumour in enumerate(anatomy.tumours.parts, start=1):
         (to_liver,) = anatomy.liver(tumour.bounds.mean(axis=0, keepdims=True))
         if to_liver > np.linalg.norm(np.ptp(tumour.bounds, axis=0)) / 2:
             raise InputError(f"tumours, entry {number}, does not reach the liver. {_FRAME}")

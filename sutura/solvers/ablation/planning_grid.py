@@ -72,8 +72,7 @@ def _grid_round(
         # A segmentation often leaves the tumours out of the liver's label.
         to_liver = np.minimum(to_liver, to_tumours - _SPACING / 2)
         to_margin = np.maximum(to_margin, to_liver)
-    outlines = [to_tumours, to_margin, anatomy.vessels(points), to_liver]
-    outlines.append(anatomy.spare(points))
+    outlines = [to_tumours, to_margin, anatomy.vessels(points), to_liver, anatomy.spare(points)]
     return PlanningGrid(affine, points, np.array(outlines, np.float32).reshape(-1, *shape))
 
 

@@ -77,7 +77,8 @@ def _places_to_show(result: Result, domain: BallDomain) -> tuple[Array, Array | 
     on_grid = domain.outline("tumour").distance_to(centres) < 1
     margins = np.where(on_grid, result["tumour_margins"], np.inf)
     is_worst_of_all = margins.min() == np.min(result["tumour_margins"])
-    return centres[margins.argmin()], result["thinnest_at"] if is_worst_of_all else None
+    thinnest = result["thinnest_at"] if is_worst_of_all else None
+    return centres[margins.argmin()], thinnest
 
 
 def _draw_section(
@@ -114,7 +115,7 @@ def add_needles(stage: Scene, domain: BallDomain, radius: float, shaft_length: f
 
 
 def _draw_in_space(ax: Axes, domain: BallDomain, lesion: Lesion, needle_radius: float) -> None:
-    """Whatever could hide the lesion is faint."""
+    """The lesion, the needles and the anatomy in 3D. Whatever could hide the lesion is faint."""
     to_tumours = domain.outline("tumour")
     surviving = replace(
         to_tumours, values=np.maximum(to_tumours.values - _PROUD, lesion.on_grid_of(to_tumours))

@@ -110,7 +110,7 @@ class Procedure:
                 )
 
     def _impedance_limit(self, firing: Array, at_rest: float) -> float:
-        """At which the next pulse cuts out. Tissue that is only chilled must not trip it."""
+        """The Ω at which the next pulse cuts out. Tissue that is only chilled must not trip it."""
         if self._values["control"] != "pulsed":
             return math.inf
         baseline = max(at_rest, self._heating.impedance_if_wet(self._state, firing))

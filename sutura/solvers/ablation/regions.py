@@ -87,7 +87,7 @@ class RegionReader:
         file = table["surface"]
         surface = read_surface(self._folder / file)
         with located(file):
-            scale = millimetres_in(table["unit"]) if "unit" in table else surface.unit or 1
+            scale = millimetres_in(table["unit"]) if "unit" in table else (surface.unit or 1)
             points = scale * surface.points
             used = points[np.unique(surface.triangles)]
             extent = np.ptp(used, axis=0).max()
@@ -101,7 +101,10 @@ class RegionReader:
             return enclosed_by(points * TO_RAS[frame], surface.triangles)
 
     def _frame_of(self, points: Array, file: str) -> Frame:
-        """Of a surface that does not say. Alone, it shares the frame of typed positions."""
+        """The frame of a surface that states none: the one that fits the images.
+
+        Without images it is RAS, as typed positions are.
+        """
         if not self.images:
             self._assumed_ras[file] = points
             return "RAS"

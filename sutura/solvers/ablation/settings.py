@@ -29,7 +29,9 @@ class Numerics:
     @classmethod
     def of(cls, values: Values) -> Self:
         return cls(
-            refinement_of(values), values["physics"] == "full", values["assembly"] == "forms"
+            refinement=refinement_of(values),
+            boiling=values["physics"] == "full",
+            by_forms=values["assembly"] == "forms",
         )
 
 

@@ -37,9 +37,14 @@ _PULSED_TOLERANCE = 1e3  # K
 _FIRST_STEP_OF_PULSE = 0.7  # s
 _FIRST_STEP_OF_PAUSE = 3  # s
 _SHORTEST_PULSED_STEP = 0.002  # s
-_MOST_OVERSHOOT = 3  # Ω, past the cut-out
-_DRY_RISE = 5  # K in a step, at a dry node. Twice that is too much.
-_HOT = 135  # °C. Above it a long step alone could fail a run, so only a share of that is allowed.
+
+# A powered step is taken again, shorter, if it passes the cut-out by more than this,
+_MOST_OVERSHOOT = 3  # Ω
+# or if it heats a dry node by more than twice this.
+_DRY_RISE = 5  # K
+# Above this peak, one long step could pass the temperature at which a run fails. So only a share
+# of that rise is allowed.
+_HOT = 135  # °C
 _HOT_SHARE = 0.15
 
 

@@ -32,7 +32,7 @@ _TEARING = 0.5
 
 
 class Anchors(NamedTuple):
-    """Each array has a row for each bond.
+    """The bonds between the struts and the clot. Each array has a row for each bond.
 
     Attributes:
         nodes, weights: Its point on the clot.
@@ -50,12 +50,18 @@ class Anchors(NamedTuple):
 
     @classmethod
     def none(cls) -> "Anchors":
-        nodes, joints = np.empty((0, 3), np.int64), np.empty((0, 2), np.int64)
-        return cls(nodes, np.empty((0, 3)), joints, np.empty(0), np.empty((0, 3)), np.empty(0))
+        return cls(
+            nodes=np.empty((0, 3), np.int64),
+            weights=np.empty((0, 3)),
+            joints=np.empty((0, 2), np.int64),
+            along=np.empty(0),
+            offsets=np.empty((0, 3)),
+            strengths=np.empty(0),
+        )
 
     @classmethod
     def where_touching(cls, clot: Body, faces: Array, wires: Wires, strength: float) -> "Anchors":
-        """`strength` is that of all the bonds together, in N."""
+        """A bond at each site that now touches the clot. They share a `strength`, in N."""
         struts = wires.ends[:CATHETER].astype(np.int64)
         starts, ends = wires.joints.position.T[struts.T]
         lengths = np.linalg.norm(ends - starts, axis=1)

@@ -18,7 +18,7 @@ from sutura.solvers.thrombectomy.wall import Vessel, row_at
 def add_bent_elastic_forces(
     clot: Body, in_space: Body, columns: PrismColumns, law: ClotLaw, vessel: Vessel, pulled: float
 ) -> None:
-    """`in_space` is room for the same nodes, and their loads."""
+    """Load the clot with its elastic forces. `in_space` is a work array for its nodes in space."""
     put_in_space(clot.position, in_space.position, vessel, pulled)
     in_space.load[:] = 0
     add_elastic_forces(in_space, columns, law)

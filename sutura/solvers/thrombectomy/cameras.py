@@ -13,7 +13,7 @@ from sutura.solvers.thrombectomy.schedule import Schedule
 from sutura.solvers.thrombectomy.setup import lattice_of
 
 _STRIP = 5.5  # The width over the height of a straight vessel's picture
-_SQUAREST = 1.0
+_SQUAREST = 1.0  # The least and the most that a curved vessel's may be
 _WIDEST = 2.0
 _FROM_ABOVE = (1, -0.45, 0)  # A little, so that near and far struts do not coincide
 _ROOM_ALONG = 1.15  # The least width, over the length of the stent or the clot
@@ -22,7 +22,7 @@ _ROOM_ACROSS = 1.1  # The least height, over the wide vessel's diameter
 
 @dataclass(frozen=True)
 class Camera:
-    """Lengths are in mm.
+    """A view without perspective, which may follow the stent. Lengths are in mm.
 
     Attributes:
         centre_at: Gives the point in the middle of the picture, at a step.

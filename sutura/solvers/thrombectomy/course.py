@@ -27,7 +27,7 @@ LEAST_PULL = 5.0  # mm
 
 _BEYOND_THE_CLOT = 10.0  # mm of a single line that are left for the stent, distal of the clot
 _LEAST_LUMEN = 1.5  # mm
-_NARROWING = 0.8
+_NARROWING = 0.8  # A way out under this share of the radius at the clot brings a warning.
 _LONGEST_ROUTE = 2000.0  # mm
 _NEAR_THE_CLOT = 10.0  # mm: the distance over which a bend comes to count for less
 _WIRE_RADIUS = 0.2  # mm. It is assumed.
@@ -35,7 +35,7 @@ _WIRE_RADIUS = 0.2  # mm. It is assumed.
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """The centreline, in the file's own frame.
+    """The vessel of one run. Its centreline is in the file's own frame.
 
     Attributes:
         lumen: The vessel's least diameter along the clot.
@@ -48,7 +48,7 @@ class Course:
     is_curved: bool = False
 
     def turning_to(self, z: Array) -> Array:
-        """Of the taut wire, from the way out, in radians."""
+        """The angle in radians through which the taut wire turns, from the way out to each z."""
         return np.interp(z, *self._turning)
 
     @cached_property
@@ -58,7 +58,7 @@ class Course:
         return turning_of_wire(self.centreline, _WIRE_RADIUS)
 
     def require_passable(self, proximal: float, distal: float, clot_length: float) -> None:
-        """Between these z, where the clot and the stent will go."""
+        """Raise `Infeasible` if the vessel bends too tightly, or is too narrow, between two z."""
         line = self.centreline
         passed = (proximal <= line.z) & (line.z <= distal)
         curvatures = np.linalg.norm(line.curvatures, axis=1) * passed
@@ -93,7 +93,7 @@ class _RouteRequest(NamedTuple):
 
 
 def course_of(values: Values) -> Course:
-    """`vessel` is a `Path` by now, if it names a file."""
+    """The vessel that the values describe. If `vessel` names a file, it must be a `Path`."""
     if values["vessel"] is None:
         return _two_tubes(values)
     path = EXAMPLE_VESSEL if values["vessel"] == "example" else values["vessel"]
@@ -109,7 +109,7 @@ def course_of(values: Values) -> Course:
 
 
 def _two_tubes(values: Values) -> Course:
-    """Joined by the taper s²(3 − 2s), with s = 0 at its narrow end and 1 at its wide end."""
+    """The paper's vessels, joined by the taper s²(3 − 2s), where s rises to 1 at the wide end."""
     z = np.arange(-values["taper_start"] - values["taper_length"] - SPACING, 2 * SPACING, SPACING)
     s = np.clip((-z - values["taper_start"]) / values["taper_length"], 0, 1)
     narrow, wide = values["mca_diameter"], values["ica_diameter"]
@@ -120,7 +120,7 @@ def _two_tubes(values: Values) -> Course:
 def _point(values: Values, name: str) -> tuple[float, ...] | None:
     if isinstance(values[name], str):
         raise InputError(f"{name} takes three numbers, as in [34, 11, 23].")
-    return values[name] and tuple(values[name])
+    return tuple(values[name]) if values[name] else None
 
 
 @lru_cache(maxsize=2)
@@ -133,9 +133,10 @@ def _smooth_route(request: _RouteRequest) -> tuple[Centreline, float | None]:
     """From the way out to the distal end, and the z of the clot's middle if it was given."""
     path, stamp, unit, clot_at, exit_at, smoothing = request
     tree, millimetres = _tree_in(path, stamp, unit)
-    clot, way_out = (each and millimetres * np.array(each) for each in (clot_at, exit_at))
+    clot = None if clot_at is None else millimetres * np.array(clot_at)
+    way_out = None if exit_at is None else millimetres * np.array(exit_at)
     with located(path):
-        route = tree.route(clot, way_out)  # type: ignore[arg-type]
+        route = tree.route(clot, way_out)
         along = distances_along(route.points)
         if not LEAST_PULL < along[-1] < _LONGEST_ROUTE:
             raise InputError(f"the route is {along[-1]:.3g} mm long. Check its vessel_unit.")
@@ -177,6 +178,7 @@ def _facing_the_bend(line: Centreline, middle: float) -> Centreline:
     distances = np.abs(line.z - middle) / _NEAR_THE_CLOT
     x, y = np.exp(-distances) @ line.curvatures
     line = line.turned(np.arctan2(x, -y))
-    if (np.exp(-distances / 4) * (line.z < middle)) @ line.curvatures[:, 0] < 0:
+    proximal_weights = np.exp(-distances / 4) * (line.z < middle)
+    if proximal_weights @ line.curvatures[:, 0] < 0:
         return replace(line, frames=line.frames * [[-1], [1], [1]])
     return line

@@ -50,9 +50,8 @@ def add_confining_forces(
     for ring, z in enumerate(stent.z):
         wall_radius, _ = wall_at(vessel, z - schedule.pulled[step])
         room = wall_radius + depth_in_wall
-        if (
-            z < tip
-        ):  # The catheter runs straight, even where the vessel is narrower than at the clot.
+        if z < tip:
+            # The catheter runs straight, even where the vessel is narrower than at the clot.
             room = max(room, catheter_y + wires.radius[CATHETER])
         wall_forces[ring] = confine(rings, ring, 0.0, room - strut_radius)
         if not withdrawn:

@@ -27,12 +27,14 @@ def fibre_energy(extension: Any, at_least: Callable[[Any, float], Any] = np.maxi
 
 
 def tangent_modulus(foam: Foam, fibres: float) -> float:
-    """At 75% compression, between frictionless plates. `fibres` is c."""
+    """The slope of the nominal stress at 75% compression, between frictionless plates.
+
+    Args:
+        fibres: Their modulus c.
+    """
     stretch = 1 - QUOTED_COMPRESSION
-    ahead, behind = (
-        _plate_stress(foam, fibres, stretch + step)
-        for step in (_DIFFERENCE_STEP, -_DIFFERENCE_STEP)
-    )
+    ahead = _plate_stress(foam, fibres, stretch + _DIFFERENCE_STEP)
+    behind = _plate_stress(foam, fibres, stretch - _DIFFERENCE_STEP)
     return (ahead - behind) / (2 * _DIFFERENCE_STEP)
 
 

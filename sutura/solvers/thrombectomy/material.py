@@ -22,7 +22,7 @@ class Material(NamedTuple):
 
 
 def material_of(values: Values) -> Material:
-    """Raises `InputError` if the values define none."""
+    """The material that the values describe. Raises `InputError` if there can be none."""
     if values["material"] is None:
         return _default_clot(values)
     return Material(_from_table(values))

@@ -51,7 +51,7 @@ _REPLACED_BY = {
 
 
 class _WithPhysics(Model):
-    """`physics` brings its own defaults."""
+    """What both models share: the choice of `physics`, which brings its own defaults."""
 
     version = "2"
 
@@ -102,7 +102,7 @@ class Thrombectomy(_WithPhysics):
         )
 
     def with_paths(self, values: Values) -> Values:
-        """Also with the vessel's `course`, and the sizes that follow from it."""
+        """The values with their files' paths, the vessel's `course`, and the sizes that it sets."""
         values = super().with_paths(values)
         course = course_of(values)
         pull = min(values["pull_distance"], course.longest_pull, values["guide_distance"] or np.inf)

@@ -21,14 +21,18 @@ _LEAST_FREE = 0.85  # Of the same, under which the force may not vanish
 
 
 def opening_forces(lattice: Lattice, values: Values, radii: Array) -> Array:
-    """In N, all round a ring, at each of these radii to the struts' axes."""
+    """A ring's outward force in N, summed all round it, at each radius to the struts' axes."""
     if values["stent_curve"] is None:
         return _of_guided_beams(lattice, values, radii)
-    diameters, forces, is_per_length = _read_curve(
-        values["stent_curve"], stamped(values["stent_curve"])
-    )
+    return _of_measured_curve(lattice, values, radii)
+
+
+def _of_measured_curve(lattice: Lattice, values: Values, radii: Array) -> Array:
+    """One ring's share of the force in the table `stent_curve`."""
+    path = values["stent_curve"]
+    diameters, forces, is_per_length = _read_curve(path, stamped(path))
     free = values["stent_diameter"]
-    with located(values["stent_curve"]):
+    with located(path):
         pushing = diameters[forces > _DEEPEST_DIP * forces[0]]
         slack = diameters[forces == 0].min(initial=free)
         if not _LEAST_COVERED * free < pushing[-1] < free or slack < _LEAST_FREE * free:
@@ -50,7 +54,8 @@ def _of_guided_beams(lattice: Lattice, values: Values, radii: Array) -> Array:
 
     It is a spring at first. Then the superelastic alloy gives way, and the force rises only slowly.
     """
-    w, t = values["strut_width"], values["strut_thickness"]
+    w = values["strut_width"]
+    t = values["strut_thickness"]
     N = lattice.around
     free_radius = values["stent_diameter"] / 2 - values["strut_radius"]
     l = math.hypot(lattice.pitch, math.pi * free_radius / N)

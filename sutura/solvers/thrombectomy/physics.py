@@ -17,6 +17,7 @@ PAPER = {
 }
 """What `physics = "paper"` changes."""
 
+# Entries of `[inputs]`, for what no one knows or controls. All the ranges are assumed.
 UNMEASURED: dict[str, Values] = {
     "stent_wall_friction": {"loguniform": [0.085, 0.73]},
     "anchor_strength": {"loguniform": [1 / 3, 3]},
@@ -26,7 +27,6 @@ UNMEASURED_IN_BENDS: dict[str, Values] = {
     "clot_side": {"uniform": [0, 360]},
     "wire_friction": {"uniform": [0.1, 0.4]},
 }
-"""Entries of `[inputs]`, for what no one knows or controls. All the ranges are assumed."""
 
 # Of clots on bovine arteries, by Elkhayyat et al. (2024), at a haematocrit of 40, 20 and 0%.
 # That these stand for 0, 50 and 100% of fibrin is assumed.
@@ -38,7 +38,7 @@ _FEWEST_CELLS = 3
 
 
 def wall_frictions(values: Values) -> tuple[float, float]:
-    """Static and kinetic. A `wall_friction` that is given stands for both."""
+    """The static and the kinetic coefficient. A `wall_friction` that is given stands for both."""
     if values["wall_friction"] is not None:
         return float(values["wall_friction"]), float(values["wall_friction"])
     static, kinetic = (
@@ -49,6 +49,6 @@ def wall_frictions(values: Values) -> tuple[float, float]:
 
 
 def cells_round(values: Values) -> int:
-    """A wider stent has more cells, and not wider ones."""
+    """The number of cells round the stent. By default a wider one has more, and not wider ones."""
     by_width = round(np.pi * values["stent_diameter"] / _CELL_WIDTH)
     return values["stent_cells"] or max(by_width, _FEWEST_CELLS)

@@ -31,7 +31,7 @@ _BLOOD_LAG = 0.5  # The share of the blood's load that is carried over from the 
 
 
 class Operation:
-    """Its `values` have been through `Thrombectomy.with_paths`."""
+    """One run of the thrombectomy, from values that `Thrombectomy.with_paths` has completed."""
 
     def __init__(self, values: Values) -> None:
         self._values = values
@@ -44,7 +44,7 @@ class Operation:
         self._step = 0
 
     def perform(self) -> Solution:
-        """Raises `RunFailed` if the clot is inverted or pierced."""
+        """Run it to the end of the pull. Raises `RunFailed` if the clot is inverted or pierced."""
         record = Record(self._values, self._mesh)
         for output in range(PULLED + 1):
             self._advance_to(output)
@@ -56,7 +56,7 @@ class Operation:
             if output == UNSHEATHED:
                 self._anchor()
             if output == DEPLOYED:
-                self._state.tension.allow_for(self._state.rings)
+                self._state.tension.lower_least_radii(self._state.rings)
             if output >= UNSHEATHED and self._state.has_clot:
                 self._update_blood(output)
                 self._let_a_lost_clot_go()
@@ -104,6 +104,7 @@ class Operation:
         self._measures = self._meter.measure(state.in_space.position)
 
     def _anchor(self) -> None:
+        """Bond the struts to the clot, as strongly as they now press on it."""
         state = self._state
         pressing = pressing_force(state.wires, self._search.list_pairs())
         strength = self._values["anchor_strength"] * pressing
@@ -119,7 +120,7 @@ class Operation:
         state.blood_forces[:] = forces + _BLOOD_LAG * (state.blood_forces - forces)
 
     def _let_a_lost_clot_go(self) -> None:
-        """Where the blood then takes it is not followed."""
+        """Stop solving for a clot that the stent has left behind. It is not followed further."""
         state = self._state
         if state.clot.position[Z].min() > state.stent.z[-1] + _LEFT_BEHIND:
             state.blood_forces[:] = 0

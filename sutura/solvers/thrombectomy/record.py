@@ -82,7 +82,7 @@ class Record:
         return (forces / (2 * np.pi * radii * pitch)).max()
 
     def outputs(self, state: RetrievalState, touching: bool) -> dict[str, Any]:
-        """`touching` says whether the clot touches the stent at the end."""
+        """The run's outputs. `touching` says whether the clot touches the stent at the end."""
         curves = {name: np.array([row[name] for row in self._rows]) for name in self._rows[0]}
         fate = fate_of(self._values, curves["slip"], touching, bool(state.anchors.strengths.any()))
         log = state.log
@@ -148,16 +148,14 @@ def capstan_factors(values: Values) -> Array:
     """
     course = values["course"]
     stent_end = setup.lattice_of(values).start - Schedule.of(values, np.arange(PULLED + 1)).pulled
-    tip = -(
-        values["pull_distance"] if values["guide_distance"] is None else values["guide_distance"]
-    )
-    in_guide = course.turning_to(np.minimum(stent_end, tip))
+    guide_distance = values["guide_distance"] or values["pull_distance"]
+    in_guide = course.turning_to(np.minimum(stent_end, -guide_distance))
     on_wall = course.turning_to(stent_end) - in_guide
     return np.exp(values["wire_friction"] * on_wall + values["guide_friction"] * in_guide)
 
 
 def _between_outputs(by_step: Array) -> Array:
-    """Forces rattle from step to step, so each output has their mean since the one before."""
+    """At each output, a force's mean since the one before. Forces rattle from step to step."""
     return np.append(0, by_step[1:].reshape(PULLED, -1).mean(axis=1))
 
 

@@ -48,7 +48,8 @@ class Stent(NamedTuple):
 
     @classmethod
     def of(cls, lattice: Lattice, values: Values) -> "Stent":
-        w, t = values["strut_width"], values["strut_thickness"]
+        w = values["strut_width"]
+        t = values["strut_thickness"]
         E = values["stent_modulus"]
         N = lattice.around
         radii = np.arange(0, values["stent_diameter"], _RADIUS_STEP)

@@ -22,6 +22,7 @@ from sutura.solvers.thrombectomy.wall import Vessel, WallContact
 from sutura.solvers.thrombectomy.wires import Wires
 
 _SPEED_OVER_CELL = 0.072  # So that a crushed cell cannot turn inside out in one step
+_SPEED_OVER_PULL = 1.5  # But a node must be able to keep up with the pull.
 _DAMPING = 0.01  # At a refinement of 1. A finer mesh takes more steps, so each damps less.
 
 
@@ -94,6 +95,7 @@ class RetrievalState(NamedTuple):
         columns = PrismColumns.of(mesh)
         volumes = columns.cell_volumes()
         cell_width = mesh.diameter / (2 * mesh.rings)
+        top_speed = max(_SPEED_OVER_CELL * cell_width, _SPEED_OVER_PULL * pull_speed)
         course = values["course"]
 
         lattice = setup.lattice_of(values)
@@ -120,7 +122,7 @@ class RetrievalState(NamedTuple):
             tension=Tension.slack(lattice.rings, values),
             schedule=schedule,
             damping=_DAMPING / setup.refinement_of(values),
-            top_speed=min(TOP_SPEED, max(_SPEED_OVER_CELL * cell_width, 1.5 * pull_speed)),
+            top_speed=min(TOP_SPEED, top_speed),
             drag=values["drag"] * volumes.sum() / pull_speed,
             log=StepLog(*(np.zeros(len(times)) for _ in StepLog._fields)),
         )

@@ -37,7 +37,7 @@ def advance(state: RetrievalState, pairs: ContactPairs, step: int, stop: int) ->
 
 @inlined
 def _step_clot(state: RetrievalState, pairs: ContactPairs, motion: float, step: int) -> None:
-    """It leaves its reaction on the wires' joints."""
+    """Load the clot and move it. Its reaction is left on the wires' joints, for `_step_stent`."""
     clot, vessel, log = state.clot, state.vessel, state.log
     pulled = state.schedule.pulled[step]
     vessel_speed = state.schedule.pulled[step + 1] - pulled
@@ -62,6 +62,7 @@ def _step_clot(state: RetrievalState, pairs: ContactPairs, motion: float, step: 
 
 @inlined
 def _step_stent(state: RetrievalState, step: int) -> None:
+    """Load the rings and move them, with the wires."""
     rings, stent, wires, tension = state.rings, state.stent, state.wires, state.tension
     vessel, schedule, log = state.vessel, state.schedule, state.log
     pulled = schedule.pulled[step]

@@ -27,7 +27,7 @@ _MEMORY = 0.5  # In outputs. The tension is a mean over this, since contact forc
 
 
 class Tension(NamedTuple):
-    """Each array has an entry for each ring, in N.
+    """The forces along the stent as it is pulled. Each array has an entry for each ring, in N.
 
     Attributes:
         clot_forces, wall_forces: F and N in this step.
@@ -61,8 +61,8 @@ class Tension(NamedTuple):
             forgetting=1 / (_MEMORY * steps_per_output(values)),
         )
 
-    def allow_for(self, rings: Body) -> None:
-        """A ring that the clot has kept narrower than that is not forced open by the pull."""
+    def lower_least_radii(self, rings: Body) -> None:
+        """Let a ring that the clot has kept under its least radius stay so during the pull."""
         np.minimum(self.least_radii, rings.position[RADIUS], out=self.least_radii)
 
 
@@ -70,7 +70,7 @@ class Tension(NamedTuple):
 def update_tension(
     tension: Tension, stent: Stent, vessel: Vessel, pulled: float, tautness: float
 ) -> None:
-    """`tautness` rises from 0 to 1 as the pull begins."""
+    """Add this step to the means of T and N. `tautness` rises from 0 to 1 as the pull begins."""
     total = 0.0
     for ring in range(len(stent.z) - 1, -1, -1):
         _, slope = wall_at(vessel, stent.z[ring] - pulled)

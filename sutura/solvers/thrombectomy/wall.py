@@ -46,9 +46,16 @@ class Vessel(NamedTuple):
         slopes = np.gradient(line.radii, SPACING)
         slopes[[0, -1]] = 0
         mirror = np.array([np.sign(np.linalg.det(line.frames[0])), 1, 1])
-        arrays = (line.radii, slopes, line.curvatures, mirror * line.points, mirror * line.frames)
-        radii, slopes, curvatures, points, frames = map(np.ascontiguousarray, arrays)
-        return cls(float(line.start), radii, slopes, curvatures, points, frames, is_curved)
+        # Numba would compile the kernels again for each other layout in memory.
+        return cls(
+            start=float(line.start),
+            radii=np.ascontiguousarray(line.radii),
+            slopes=np.ascontiguousarray(slopes),
+            curvatures=np.ascontiguousarray(line.curvatures),
+            points=np.ascontiguousarray(mirror * line.points),
+            frames=np.ascontiguousarray(mirror * line.frames),
+            is_curved=is_curved,
+        )
 
 
 class WallContact(NamedTuple):
