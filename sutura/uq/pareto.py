@@ -4,8 +4,9 @@ Each cost is a measure of risk over the uncertain inputs, as in `optimisation`. 
 searches on a few scenarios, and what it finds is then judged on all of them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -98,19 +99,18 @@ def pareto_front(
     values = _measures(risks, measure, columns)
     errors = np.column_stack([_model_errors(risk, columns) for risk in risks])
 
+    @cache
+    def is_allowed(row: int) -> bool:
+        """By itself, a choice meets many more scenarios than in a scan."""
+        return bool(admissible(constant_columns(choices[row]))[0])
+
     points = []
-    for index in _spread_along(_non_dominated(values, errors), values):
-        at = choices[index]
-        # By itself, a choice meets many more scenarios than in a scan.
-        (is_allowed,) = admissible(constant_columns(at))
-        if is_allowed:
-            claims = {
-                risk.cost: Claim.of(risk, problem.condition, measure, at, float(value))
-                for risk, value in zip(risks, values[index], strict=True)
-            }
-            points.append(ParetoPoint(_acting(model, at), claims))
-    if not points:
-        raise RunFailed("no choice on the front surely meets the constraints. Try more samples.")
+    for row in _allowed_front(values, errors, is_allowed):
+        claims = {
+            risk.cost: Claim.of(risk, problem.condition, measure, choices[row], float(value))
+            for risk, value in zip(risks, values[row], strict=True)
+        }
+        points.append(ParetoPoint(_acting(model, choices[row]), claims))
     return points
 
 
@@ -164,6 +164,18 @@ def _model_errors(risk: Risk, choices: Columns) -> Array:
     rough = risk.with_scenarios(min(risk.count, _ERROR_SCENARIOS))
     errors = rough.tabulate(rough.model_errors, choices)
     return np.sqrt(np.mean(np.nan_to_num(errors) ** 2, axis=1))
+
+
+def _allowed_front(values: Array, errors: Array, is_allowed: Callable[[int], bool]) -> list[int]:
+    """Rows along the front. One that is not allowed gives way to those that it had ruled out."""
+    values = values.copy()
+    while np.isfinite(values).all(axis=1).any():
+        rows = _spread_along(_non_dominated(values, errors), values)
+        refused = [row for row in rows if not is_allowed(row)]
+        if not refused:
+            return rows
+        values[refused] = np.nan
+    raise RunFailed("no choice on the front surely meets the constraints. Try more samples.")
 
 
 def _non_dominated(values: Array, errors: Array) -> Array:
