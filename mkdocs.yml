@@ -35,15 +35,23 @@ nav:
       - Skin flaps: flap.md
       - Living skin: living-skin.md
       - Flaps on a face: flap-on-a-face.md
-      - The flap paper: flap-paper.md
       - Ablation: ablation.md
-      - Ablation against experiments: ablation-experiments.md
       - Ablation planning: ablation-planning.md
       - Thrombectomy: thrombectomy.md
-      - The thrombectomy paper: thrombectomy-paper.md
       - Wound fillers: wound.md
       - Forceps: forceps.md
-  - Reference: reference.md
+  - Validation: validation.md
+  - Reference:
+      - Parameters and Python: reference.md
+      - Skin flaps: reference/flap.md
+      - Living skin: reference/living-skin.md
+      - Flaps on a scan: reference/scans.md
+      - Pattern files: reference/patterns.md
+      - Fitting skin: reference/skin-fit.md
+      - Ablation: reference/ablation.md
+      - Thrombectomy: reference/thrombectomy.md
+      - Wound fillers: reference/wound.md
+      - Forceps: reference/forceps.md
   - Performance: performance.md
   - Architecture: architecture.md
   - Adding an analysis: new-analysis.md
