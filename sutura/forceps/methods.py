@@ -30,7 +30,7 @@ def fit(
     """Calibrate the gauges from known loads.
 
     Args:
-        method: One of METHODS. See docs/forceps.md.
+        method: One of METHODS. See docs/reference/forceps.md.
         degree: Of the polynomial in each force.
         intercept: Whether a gauge may read other than 0 under no load.
         varying: For "multilevel", what differs between directions: "slope", "intercept" or "both".
