@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from sutura.cli import forceps, wound
 from sutura.cli.exits import reporting_errors
+from sutura.cli.garbage import importing_for_good
 
 app = typer.Typer(
     help="Simulate surgery, and say how sure the answer is.",
@@ -144,11 +145,25 @@ def study(
     ] = None,
     retry_failed: Annotated[bool, Option("--retry-failed", help="Try failed runs again.")] = False,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the file's own.")] = None,
+    runs_only: Annotated[
+        bool, Option("--runs-only", help="Make the runs, and leave the analyses for later.")
+    ] = False,
+    share: Annotated[
+        str | None, Option(metavar="K/N", help="Make only the Kth of N shares of the runs.")
+    ] = None,
 ) -> None:
     """Sample, solve, fit, analyse and report. Run again, it resumes."""
-    from sutura.cli.studying import study
+    from sutura.study.head_start import head_start
 
-    study(source, folder, workers, retry_failed, seed)
+    with head_start(source, workers):
+        with importing_for_good():
+            from sutura.cli import studying
+
+        options = studying.Options(retry_failed, progress=True, seed=seed)
+        if runs_only or share is not None:
+            studying.make_runs(source, folder, workers, options, share)
+        else:
+            studying.study(source, folder, workers, options)
 
 
 @app.command()

@@ -53,8 +53,7 @@ def _exit(status: int, message: str) -> NoReturn:
     """Print the message once, and exit without leaving any rank waiting for this one."""
     from sutura import ranks
 
-    # Asking for the ranks would start MPI, if the command has not.
-    comm = ranks.world() if "mpi4py.MPI" in sys.modules else None
+    comm = ranks.joined_world()
     if comm is None:
         print(message, file=sys.stderr, flush=True)
     elif ranks.all_arrive(comm, seconds=_SECONDS_FOR_OTHER_RANKS):

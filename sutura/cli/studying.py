@@ -8,24 +8,29 @@ import pandas as pd
 
 from sutura import ranks
 from sutura.cli.printing import print_table
-from sutura.errors import Undelivered
+from sutura.errors import RunFailed, Undelivered
 from sutura.io.spreadsheets import to_csv
 from sutura.study.analyses import ANALYSES
 from sutura.study.analyses.base import Analysis, Summary
 from sutura.study.analyses.overview import Overview
+from sutura.study.checked_study import Options
 from sutura.study.folder import Study
+from sutura.study.runs.shares import Share
+from sutura.study.runs_only import make_study_runs
 from sutura.study.study_file import read_plan
 from sutura.study.workflow import run_study
 
 
-def study(
-    source: str, folder: Path | None, workers: int | None, retry_failed: bool, seed: int | None
-) -> None:
+def study(source: str, folder: Path | None, workers: int | None, options: Options) -> None:
     """Run a study, and print its main findings."""
     try:
         with redirect_stdout(sys.stderr):  # What a user's file prints on import is not Sutura's.
             finished = run_study(
-                source, folder, workers=workers, retry_failed=retry_failed, seed=seed
+                source,
+                folder,
+                workers=workers,
+                retry_failed=options.retry_failed,
+                seed=options.seed,
             )
     except Undelivered as error:
         if error.rest_in:
@@ -34,9 +39,33 @@ def study(
     _print_study(finished)
 
 
-def _print_study(finished: Study) -> None:
+def make_runs(
+    source: str, folder: Path | None, workers: int | None, options: Options, share: str | None
+) -> None:
+    """Make a study's runs, or one share of them, and say what is left to do."""
+    part = None if share is None else Share.read(share)
+    with redirect_stdout(sys.stderr):
+        tally = make_study_runs(source, folder, workers, options, part)
+
+    if _is_first_rank():
+        print(f"{tally.done:,} runs done ({tally.reused:,} reused), {tally.failed:,} failed.")
+        if tally.failed:
+            print(f"The first failure: {tally.first_failure}")
+    # A small share may hold nothing but failures by chance.
+    if part is None and not tally.done:
+        raise RunFailed("every run failed. Failed runs are tried again only with --retry-failed.")
+    if _is_first_rank():
+        option = "--runs-only" if part is None else "--share, once every share is made"
+        print(f"They are in {tally.folder}. For the report, repeat the command without {option}.")
+
+
+def _is_first_rank() -> bool:
     comm = ranks.world()
-    if comm is not None and comm.rank > 0:
+    return comm is None or comm.rank == 0
+
+
+def _print_study(finished: Study) -> None:
+    if not _is_first_rank():
         return
     _print_findings(finished.summary)
     # The first reason is printed as the command's error.

@@ -3,7 +3,6 @@
 import base64
 import math
 import re
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,18 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
 from matplotlib.figure import Figure
 
 from sutura.io.files import write_whole
 from sutura.plotting.style import as_png
+from sutura.report.figure_files import PNG_DPI, Files, Renderer
 from sutura.report.glossary import STATISTICAL_TERMS, terms_in
 
-_DPI = 150
 _MOST_DIGITS = 14
 _RARE = 1e-3
 _LONGEST_NAME = 80
-_TRUETYPE = 42  # Matplotlib's code for fonts that stay text in a PDF
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sutura", "report"),
@@ -152,41 +149,39 @@ def chance_with_interval(probability: float, low: float, high: float) -> str:
     return f"{chance(probability)} ({interval(low, high, chance)})"
 
 
-def write_report(folder: Path, report: Report) -> list[str]:
+def write_report(folder: Path, report: Report, renderer: Renderer) -> list[str]:
     """Write `report.html`, and each picture in `figures/`. Returns the names of the latter."""
-    figures = _FigureFolder(folder / "figures")
+    pictures = [picture for section in report.sections for picture in section.pictures]
+    rendered = renderer.finish([picture.figure for picture in pictures])
+    figures = _FigureFolder(folder / "figures", rendered)
     write_whole(folder / "report.html", render_report(report, png_of=figures.save))
     return figures.names
 
 
 class _FigureFolder:
-    """Saves pictures as PNG and PDF, under names that are safe and distinct."""
+    """Saves pictures' files, under names that are safe and distinct."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, rendered: Mapping[Figure, Files]) -> None:
         path.mkdir(exist_ok=True)
         self.path = path
         self.names: list[str] = []
+        self._rendered = rendered
 
     def save(self, picture: Picture) -> bytes:
         """Write a picture's files, and return its PNG."""
         stem = re.sub(r"[^a-z0-9]+", "-", picture.name.lower()).strip("-")[:_LONGEST_NAME]
         if f"{stem}.png" in self.names:
             stem += f"-{len(self.names) // 2}"
-        self.names += [stem + ending for ending in (".png", ".pdf", *picture.data)]
 
-        for ending, content in picture.data.items():
+        files = {**self._rendered[picture.figure], **picture.data}
+        for ending, content in files.items():
+            self.names.append(stem + ending)
             write_whole(self.path / (stem + ending), content)
-        png = self.path / f"{stem}.png"
-        with matplotlib.rc_context({"pdf.fonttype": _TRUETYPE}), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            picture.figure.savefig(png, dpi=_DPI)
-            picture.figure.set_layout_engine("none")  # Once is enough, and it takes half the time.
-            picture.figure.savefig(self.path / f"{stem}.pdf", dpi=200)
-        return png.read_bytes()
+        return files[".png"]
 
 
 def _png_in_memory(picture: Picture) -> bytes:
-    return as_png(picture.figure, dpi=_DPI)
+    return as_png(picture.figure, dpi=PNG_DPI)
 
 
 def render_report(

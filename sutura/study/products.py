@@ -10,20 +10,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from filelock import FileLock, Timeout
-
-from sutura.errors import InputError
 from sutura.io.folders import OutputFolder
 from sutura.io.spreadsheets import to_csv
 from sutura.parameters import Values
 from sutura.report.document import Report, Section, write_report
 from sutura.report.explorer import render_explorer
+from sutura.report.figure_files import Renderer
 from sutura.report.summary import summary_json
 from sutura.study.analyses import ANALYSES
 from sutura.study.analyses.base import Analysis, Evidence, Summary
 from sutura.study.folder import table_of
 from sutura.study.runs import ledger
 from sutura.study.runs.ledger import Ledger
+from sutura.study.runs.shares import held
 from sutura.study.spec.plan import Plan
 from sutura.study.study_runs import StudyRuns
 from sutura.study.training.trained import Trained
@@ -51,17 +50,10 @@ class Products:
         # Of a folder that is new to Sutura, a refusal leaves no trace.
         self._output.check([] if (self.folder / ledger.FILE).exists() else names)
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another process is running a study in {self.folder}.") from None
-        try:
+        with held(self.folder, f"another process is running a study in {self.folder}."):
             self._adopt_unrecorded()
             self._output.check(names)
             yield
-        finally:
-            lock.release()
 
     @property
     def holds_results(self) -> bool:
@@ -85,11 +77,13 @@ class Products:
         sections: Sequence[Section],
         files: Mapping[str, str],
         shown_first: Values,
+        renderer: Renderer,
     ) -> None:
         """Replace the folder's products. One that has a summary is finished.
 
         Args:
             shown_first: The inputs at which the report's link opens the explorer.
+            renderer: It may have begun on the sections' figures.
         """
         plan = self._plan
         with self._output.staging(last=_SUMMARY) as staging:
@@ -101,9 +95,8 @@ class Products:
                 explorer = f"{_EXPLORER}#{urlencode(shown_first)}"
             for name, text in files.items():
                 (staging / name).write_bytes(text.encode())
-            figures = write_report(
-                staging, Report(plan.title, sections, _meanings(evidence), explorer)
-            )
+            report = Report(plan.title, sections, _meanings(evidence), explorer)
+            figures = write_report(staging, report, renderer)
             summary = summary_json([*summaries, {"figures": figures}])
             (staging / _SUMMARY).write_bytes(summary.encode())
         evidence.runs.record_design()

@@ -7,10 +7,9 @@ from typing import Any
 
 from pydantic import create_model
 
-from sutura.catalogue import examples
-from sutura.errors import unknown
 from sutura.study.analyses import ANALYSES
 from sutura.study.analyses.base import Analysis
+from sutura.study.spec.locating import study_path
 from sutura.study.spec.plan import Plan
 from sutura.study.spec.planning import make_plan
 from sutura.study.spec.schema import Sampling, StudySpec
@@ -31,12 +30,7 @@ def read_plan(source: Source, design_only: bool = False, seed: int | None = None
     """
     if isinstance(source, Mapping):
         return make_plan("study", _seeded(StudyFile.of(source), seed), Path.cwd(), design_only)
-    path = Path(source)
-    is_bare_name = len(path.parts) == 1 and not path.suffix
-    if is_bare_name and not path.is_file():
-        if path.name not in examples():
-            raise unknown("study file or example", path.name, examples())
-        path = examples()[path.name]
+    path = study_path(source)
     spec = _seeded(StudyFile.read(path), seed)
     return make_plan(path.name, spec, path.resolve().parent, design_only)
 

@@ -9,20 +9,21 @@ from pathlib import Path
 
 from sutura.errors import InputError, RunFailed, Undelivered, explain
 from sutura.report.document import Section
+from sutura.report.figure_files import Renderer
 from sutura.study.analyses.base import Analysis, Earlier, Evidence, Finding, Summary
 from sutura.study.analyses.handover import Note, Recommendation
 from sutura.study.analyses.overview import Overview
-from sutura.study.checks import check_outputs, check_study
+from sutura.study.checked_study import CheckedStudy, Options
+from sutura.study.checks import check_outputs
 from sutura.study.folder import Study
 from sutura.study.products import Products
 from sutura.study.runs.executors import Executors, coordinate
-from sutura.study.runs.ledger import Ledger, Run
-from sutura.study.runs.runner import Runner
-from sutura.study.runs.tasks import WORKPLACE, Job
-from sutura.study.study_file import Source, analyses_of, read_plan
+from sutura.study.study_file import Source
 from sutura.study.study_runs import StudyRuns
 from sutura.study.training.learning import learn
 from sutura.study.training.requirements import WantedOutputs
+
+_RUNS_WORTH_GETTING_READY = 50  # A smaller study may be over before a further process has started.
 
 
 def run_study(
@@ -51,61 +52,23 @@ def run_study(
     """
 
     def conduct(executors: Executors) -> Path:
-        return _conduct(source, folder, executors, retry_failed, progress, seed)
+        """The whole study, in the one process that coordinates it. Returns its folder."""
+        study = CheckedStudy.read(source, folder, Options(retry_failed, progress, seed))
+        renderer = Renderer(executors.side_work)
+        if len(study.plan.runs) >= _RUNS_WORTH_GETTING_READY:
+            renderer.get_ready()
+        with study.with_runs_made(executors) as (products, runs):
+            _analyse(products, runs, study.analyses, renderer)
+        return study.folder
 
     return Study(coordinate(conduct, workers, executor))
-
-
-def _conduct(
-    source: Source,
-    folder: str | PathLike[str] | None,
-    executors: Executors,
-    retry_failed: bool,
-    progress: bool,
-    seed: int | None,
-) -> Path:
-    """The whole study, in the one process that coordinates it. Returns its folder."""
-    plan = read_plan(source, seed=seed)
-    analyses = analyses_of(plan)
-    check_study(plan, analyses)
-
-    folder = Path(Path(plan.name).stem if folder is None else folder)
-    products = Products(folder, plan)
-    with products.claim(analyses):
-        ledger = Ledger(folder, create=True)
-        if not products.holds_results:
-            products.clear()
-
-        def check_first_run(run: Run) -> None:
-            check_outputs(plan, analyses, ledger.declarations(run))
-
-        job = Job(
-            source=plan.spec.source or "",
-            version=plan.model.version,
-            folder=plan.folder,
-            timeout=plan.spec.sampling.timeout,
-            workplace=folder.absolute() / WORKPLACE,
-        )
-        with Runner(
-            plan.model,
-            job,
-            ledger,
-            executors,
-            retry_failed=retry_failed,
-            progress=progress,
-            inspect=check_first_run,
-        ) as runner:
-            runs = StudyRuns.make(plan, runner, on_show=not products.holds_results)
-            if runs.on_show:
-                products.write_table(runs)
-            _analyse(products, runs, analyses)
-    return folder
 
 
 @dataclass
 class _Draft:
     """The summary and the report as they grow, and what went wrong on the way."""
 
+    renderer: Renderer
     summaries: list[Summary] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
@@ -122,9 +85,20 @@ class _Draft:
                 self.files |= _declared_files(analysis, finding)
                 self.summaries.append(summary)
                 self.sections += sections
+                for section in sections:
+                    for picture in section.pictures:
+                        self.renderer.begin(picture.figure)
                 self.passed_on += [*finding.passes_on(), *_notes_on_left_out(analysis, evidence)]
                 if reasons := finding.withheld():
                     raise RunFailed(" Also, ".join(dict.fromkeys(reasons)))
+
+    def extend(self, other: "_Draft") -> None:
+        """Put at the end what another draft holds."""
+        self.summaries += other.summaries
+        self.sections += other.sections
+        self.files |= other.files
+        self.passed_on += other.passed_on
+        self.problems += other.problems
 
     @contextmanager
     def surviving_failure_of(self, step: str) -> Iterator[None]:
@@ -159,9 +133,11 @@ def _declared_files(analysis: Analysis, finding: Finding) -> Mapping[str, str]:
     return files
 
 
-def _analyse(products: Products, runs: StudyRuns, analyses: Sequence[Analysis]) -> None:
+def _analyse(
+    products: Products, runs: StudyRuns, analyses: Sequence[Analysis], renderer: Renderer
+) -> None:
     """Train, run each analysis and publish. Only then raise the first failure, if there was one."""
-    draft = _Draft()
+    draft = _Draft(renderer)
     evidence = Evidence(runs)
     with draft.surviving_failure_of("runs"):
         _require_a_success(runs)
@@ -174,18 +150,31 @@ def _analyse(products: Products, runs: StudyRuns, analyses: Sequence[Analysis]) 
         kind = InputError if isinstance(draft.problems[0], InputError) else RunFailed
         raise kind(f"{reason} The earlier results in {products.folder} are kept.")
     if not draft.problems:
-        for analysis in analyses:
-            draft.add(analysis, evidence)
+        _add_in_order(draft, analyses, evidence)
     draft.add(Overview(), evidence)
 
     recommendation = Earlier(draft.passed_on).latest(Recommendation)
     shown_first = recommendation.at if recommendation else {}
-    products.publish(evidence, draft.summaries, draft.sections, draft.files, shown_first)
+    products.publish(evidence, draft.summaries, draft.sections, draft.files, shown_first, renderer)
     if draft.problems:
         first = draft.problems[0]
         if isinstance(first, Undelivered):
             first.rest_in = products.folder
         raise first
+
+
+def _add_in_order(draft: _Draft, analyses: Sequence[Analysis], evidence: Evidence) -> None:
+    """Those that stand alone are run first, but they keep their places in the draft."""
+    made_first = {}
+    for analysis in analyses:
+        if analysis.stands_alone:
+            made_first[analysis.name] = _Draft(draft.renderer)
+            made_first[analysis.name].add(analysis, evidence)
+    for analysis in analyses:
+        if analysis.stands_alone:
+            draft.extend(made_first[analysis.name])
+        else:
+            draft.add(analysis, evidence)
 
 
 def _require_a_success(runs: StudyRuns) -> None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
 
 from sutura.arrays import Array
 
@@ -40,6 +39,8 @@ class Link(NamedTuple):
 
 def fit_link(predictions: Array, happened: Array) -> Link:
     """The curve that best turns leave-one-out predictions into the outcomes, which are 0 or 1."""
+    from sklearn.linear_model import LogisticRegression  # Slow to import, and seldom needed
+
     runs = len(happened)
     positives = happened.sum()
     negatives = runs - positives

@@ -15,7 +15,7 @@ import pytest
 
 import sutura
 from sutura.study.runs.supervisor import Worker
-from sutura.study.runs.tasks import Job
+from sutura.study.runs.tasks import Wanted
 
 FLAPS = """
 model = "flap"
@@ -110,15 +110,17 @@ def test_a_study_killed_five_times_loses_and_repeats_nothing(write, command, tmp
 def test_two_threads_may_stop_one_worker_at_once():
     with ThreadPoolExecutor(2) as threads:
         for _ in range(150):
-            worker = Worker(Job("flap", "1", Path()))
+            worker = Worker(Wanted("flap", Path()))
             list(threads.map(Worker.stop, [worker, worker]))
             assert worker.process.returncode == -signal.SIGKILL
 
 
 @pytest.mark.slow
 def test_both_of_two_ranks_compute_under_the_slurm_script(beam, write, calls):
-    clone = Path(__file__).parents[2]
-    line = ["bash", clone / "docs/sutura.slurm", clone, write("beams.toml", BEAMS), "out"]
+    script = Path(__file__).parents[2] / "docs/sutura.slurm"
+    # A clone whose environment is the present one
+    write("clone/run", '#!/bin/sh\nexec "$@"\n').chmod(0o755)
+    line = ["bash", script, "clone", write("beams.toml", BEAMS), "out"]
     subprocess.run(line, env=os.environ | {"SLURM_NTASKS": "2"}, check=True, timeout=600)
     by_rank = Counter(parent for _, parent, *_ in calls())
     assert len(by_rank) == 2

@@ -104,6 +104,8 @@ class Analysis(Schema):
         name: What `errors` in the summary calls it, if it fails.
         section: Its heading in a study file. One that has none is tried in every study.
         samples_inputs: It asks the surrogate about inputs drawn from their distribution.
+        stands_alone: It uses no earlier finding, so it can run first. Its figures are then drawn
+            on another core while the slower analyses run.
         writes: The names of its finding's `files`, so that stale ones are cleared.
         terminal_rank: A lower one is printed earlier.
     """
@@ -111,6 +113,7 @@ class Analysis(Schema):
     name: ClassVar[str]
     section: ClassVar[str | None] = None
     samples_inputs: ClassVar[bool] = False
+    stands_alone: ClassVar[bool] = False
     writes: ClassVar[tuple[str, ...]] = ()
     terminal_rank: ClassVar[int] = 50
 

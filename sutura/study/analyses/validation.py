@@ -27,6 +27,7 @@ class SurrogateValidation(Analysis):
     """Reports on any study that has a surrogate."""
 
     name: ClassVar[str] = "validation"
+    stands_alone: ClassVar[bool] = True
     terminal_rank: ClassVar[int] = 30
 
     def run(self, evidence: Evidence, earlier: Earlier) -> Finding | None:

@@ -10,6 +10,8 @@ from joblib import cpu_count
 
 from sutura import ranks
 from sutura.errors import InputError
+from sutura.study.runs.rank_pool import lead_or_serve
+from sutura.study.runs.side_work import SideWork
 from sutura.study.runs.supervisor import release
 from sutura.study.runs.tasks import Job
 
@@ -30,9 +32,13 @@ class Executors:
     Args:
         local_workers: How many worker processes to keep on this machine. A thread waits on each.
         borrowed: Pools that someone else started, and will shut down.
+        side_work: Puts the same cores to other uses, if there is more than one.
     """
 
-    def __init__(self, local_workers: int, borrowed: Sequence[Pool] = ()) -> None:
+    def __init__(
+        self, local_workers: int, borrowed: Sequence[Pool] = (), side_work: SideWork | None = None
+    ) -> None:
+        self.side_work = side_work
         self._borrowed = borrowed
         self._threads = ThreadPoolExecutor(max(local_workers, 1))
         self.pools = [*borrowed, Pool(self._threads, local_workers)]
@@ -63,9 +69,14 @@ def coordinate(work: Callable[[Executors], T], workers: int | None, executor: Ex
 
     comm = ranks.world()
     if comm is None:
-        return work(Executors(local_workers=workers))
+        if workers == 1:
+            return work(Executors(local_workers=1))
+        with SideWork(spare_cores=workers - 1) as side_work:
+            return work(Executors(local_workers=workers, side_work=side_work))
 
     def lead(other_ranks: Executor) -> T:
-        return work(Executors(local_workers=1, borrowed=[Pool(other_ranks, comm.size - 1)]))
+        pool = Pool(other_ranks, comm.size - 1)
+        with SideWork(pool.workers, other_ranks) as side_work:
+            return work(Executors(local_workers=1, borrowed=[pool], side_work=side_work))
 
-    return ranks.lead_or_serve(comm, lead)
+    return lead_or_serve(comm, lead)

@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import time
 import uuid
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -83,11 +84,7 @@ class ImportWatcher:
 def set_aside_stale_runs(ledger: Ledger, folder: Path) -> None:
     """Give another key to each run whose modules have changed, and back if they change back."""
     imports_by_key = ledger.imports()
-    digest = cache(lambda path: digest_of(folder / path))
-    holds = {
-        imports: all(digest(path) == then for path, then in json.loads(imports).items())
-        for imports in set(imports_by_key.values())
-    }
+    holds = _which_hold(imports_by_key.values(), folder)
     stale = []
     restored = {}
     for key, imports in imports_by_key.items():
@@ -101,6 +98,22 @@ def set_aside_stale_runs(ledger: Ledger, folder: Path) -> None:
     going = [(key, f"{key}{_ASIDE}{uuid.uuid4().hex}") for key in stale]
     returning = [(key, own_key) for own_key, key in restored.items() if own_key not in taken]
     ledger.rename([*going, *returning])
+
+
+def stale_keys(ledger: Ledger, folder: Path) -> set[str]:
+    """Of the runs whose modules have changed. It leaves the ledger as it is."""
+    imports_by_key = ledger.imports()
+    holds = _which_hold(imports_by_key.values(), folder)
+    return {key for key, imports in imports_by_key.items() if not holds[imports]}
+
+
+def _which_hold(lists: Iterable[str], folder: Path) -> dict[str, bool]:
+    """For each list of modules, whether every file is still as it says."""
+    digest = cache(lambda path: digest_of(folder / path))
+    return {
+        imports: all(digest(path) == then for path, then in json.loads(imports).items())
+        for imports in set(lists)
+    }
 
 
 class EditGuard:

@@ -42,6 +42,21 @@ CREATE TABLE IF NOT EXISTS import_lists (id INTEGER PRIMARY KEY, modules TEXT UN
 CREATE TABLE IF NOT EXISTS imports (key TEXT PRIMARY KEY, list INTEGER);
 """
 
+_COPY_RUNS = (
+    "INSERT OR IGNORE INTO main.layouts SELECT * FROM other.layouts",
+    "DELETE FROM main.runs WHERE status = 'failed' AND key IN (SELECT key FROM other.runs)",
+    "INSERT OR IGNORE INTO main.import_lists (modules) SELECT modules FROM other.import_lists",
+    # Each ledger numbers its lists of modules in its own way.
+    """
+    INSERT OR REPLACE INTO main.imports
+    SELECT key, ours.id FROM other.imports
+    JOIN other.import_lists AS theirs ON theirs.id = list
+    JOIN main.import_lists AS ours USING (modules)
+    WHERE key NOT IN (SELECT key FROM main.runs)
+    """,
+    "INSERT OR IGNORE INTO main.runs SELECT * FROM other.runs",
+)
+
 # What reading a row raises if its text or its arrays have been altered, or its layout is missing
 _SIGNS_OF_DAMAGE = (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile)
 
@@ -135,6 +150,13 @@ class Ledger:
                 )
                 if added.rowcount and outcome.imports:
                     _record_imports(db, key, outcome.imports)
+
+    def copy_runs_from(self, other: "Ledger") -> None:
+        """Add another ledger's runs, all of them or none. Only failed ones are replaced."""
+        with self._connect() as db:
+            db.execute("ATTACH DATABASE ? AS other", (str(other.path),))
+            for statement in _COPY_RUNS:
+                db.execute(statement)
 
     def imports(self) -> dict[str, str]:
         """The list of the user's modules behind each run that has one, by key."""

@@ -4,29 +4,18 @@
 MPI rank or on a Dask worker, it hands the run to a child process that it keeps for the next.
 """
 
-import contextlib
-import os
 import signal
-import subprocess
-import sys
 import threading
 import time
 from collections import defaultdict
-from multiprocessing import Pipe
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from sutura.errors import RunFailed
-from sutura.study.runs.processes import kill_descendants
-from sutura.study.runs.tasks import IDLE_STATUS, Job, Outcome, Task
+from sutura.study.runs.processes import Child, ChildDied
+from sutura.study.runs.tasks import IDLE_STATUS, Job, Outcome, Task, Wanted
 
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OMP_THREAD_LIMIT",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-)
-# With these variables, a child's MPI would try to join the launcher's job, and hang.
-_LAUNCHER_PREFIXES = ("PMI_", "PMIX_", "OMPI_", "HYDRA_", "HYDI_", "MPIR_", "MPI_LOCAL")
 # Exit statuses that need not be the run's fault. That of a signal is its number, negated.
 _STOPPED_FROM_OUTSIDE = (
     -signal.SIGKILL,
@@ -37,77 +26,53 @@ _STOPPED_FROM_OUTSIDE = (
 )
 
 
-class _WorkerDied(Exception):
-    def __init__(self, status: int, while_loading: bool) -> None:
-        self.status = status
-        self.while_loading = while_loading
-        how = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
-        super().__init__(f"the worker process crashed ({how}).")
+class _DiedWhileLoading(ChildDied):
+    """No run is to blame."""
 
 
-class Worker:
-    """A child process that makes one job's runs, one at a time. Its side is in `worker.py`."""
+class Worker(Child):
+    """A child process that makes one job's runs, one at a time. Its side is in `worker.py`.
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    It begins to load its model at once.
+    """
+
+    def __init__(self, wanted: Wanted) -> None:
+        super().__init__("sutura.study.runs.worker")
+        self.wanted = wanted
         self.busy = True
-        self._loaded = False
-        self._stopping = threading.Lock()
-        self._channel, their_channel = Pipe()
-        their_lifeline, self._lifeline = Pipe(duplex=False)
-        with their_channel, their_lifeline:
-            descriptors = their_channel.fileno(), their_lifeline.fileno()
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "sutura.study.runs.worker", *map(str, descriptors)],
-                pass_fds=descriptors,
-                env=_worker_environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # To standard error: what a model prints is no part of Sutura's output.
-                start_new_session=True,
-            )
+        self._has_job = False
+        self.tell(wanted)
 
-    def run(self, task: Task) -> Outcome:
-        """Make one run. Before the first, load the model, which the timeout does not count."""
-        if not self._loaded:
-            error = self._ask(self.job, timeout=None)
+    def run(self, job: Job, task: Task) -> Outcome:
+        """Make one run. The timeout does not count the loading of the model, before the first."""
+        if not self._has_job:
+            try:
+                error = self.ask(job)
+            except ChildDied as death:
+                raise _DiedWhileLoading(death.status) from None
             if error is not None:
                 raise error
-            self._loaded = True
-        return self._ask(task, self.job.timeout)
-
-    def stop(self) -> None:
-        """Kill the process, and any that its model has started."""
-        # When a study is interrupted, the thread that waits on this worker stops it too.
-        with self._stopping:
-            if self.process.returncode is None:
-                kill_descendants(self.process.pid)
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
-            self._lifeline.close()
-
-    def _ask(self, message: Any, timeout: float | None) -> Any:
-        try:
-            self._channel.send(message)
-            if not self._channel.poll(timeout):
-                raise TimeoutError
-            return self._channel.recv()
-        except (EOFError, ConnectionError):
-            raise _WorkerDied(self.process.wait(), while_loading=not self._loaded) from None
-
-
-def _worker_environment() -> dict[str, str]:
-    """This process's environment, with one thread and no sign of an MPI launcher."""
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(_LAUNCHER_PREFIXES)
-    }
-    return environment | dict.fromkeys(_THREAD_VARIABLES, "1")
+            self._has_job = True
+        return self.ask(task, job.timeout)
 
 
 # This process's workers by their job's token, and the tokens of the jobs that are over
 _workers: dict[str, list[Worker]] = defaultdict(list)
 _released: set[str] = set()
+_unclaimed: list[Worker] = []  # Started ahead of any job
 _lock = threading.Lock()
+
+
+@contextmanager
+def loading_ahead(name: str, folder: Path, count: int) -> Iterator[None]:
+    """Start workers on an installed model, for a job within the block to take."""
+    try:
+        for _ in range(count):
+            _unclaimed.append(Worker(Wanted(name, folder)))
+        yield
+    finally:
+        while _unclaimed:
+            _unclaimed.pop().stop()
 
 
 def supervised_run(job: Job, task: Task) -> Outcome:
@@ -117,9 +82,9 @@ def supervised_run(job: Job, task: Task) -> Outcome:
         return _run_with_second_try(job, task)
     except TimeoutError:
         reason = f"it passed the timeout of {job.timeout:g} s."
-    except _WorkerDied as death:
-        if death.while_loading:
-            raise RunFailed(f"while loading the model, {death}") from None
+    except _DiedWhileLoading as death:
+        raise RunFailed(f"while loading the model, {death}") from None
+    except ChildDied as death:
         reason = str(death)
     return Outcome(time.perf_counter() - start, reason)
 
@@ -128,7 +93,7 @@ def _run_with_second_try(job: Job, task: Task) -> Outcome:
     """A scheduler that ends a job may reach the worker first, and that must not fail the run."""
     try:
         return _run_once(job, task)
-    except _WorkerDied as death:
+    except ChildDied as death:
         if death.status not in _STOPPED_FROM_OUTSIDE:
             raise
         return _run_once(job, task)
@@ -137,9 +102,9 @@ def _run_with_second_try(job: Job, task: Task) -> Outcome:
 def _run_once(job: Job, task: Task) -> Outcome:
     worker = _take_worker(job)
     try:
-        outcome = worker.run(task)
+        outcome = worker.run(job, task)
     except BaseException:
-        _discard(worker)
+        _discard(worker, job)
         raise
     worker.busy = False
     return outcome
@@ -155,7 +120,7 @@ def release(token: str) -> None:
 
 
 def _take_worker(job: Job) -> Worker:
-    """An idle worker of this job, or else a new one."""
+    """An idle worker of this job, or else one that was started ahead, or else a new one."""
     with _lock:
         if job.token in _released:
             raise RunFailed("the study has stopped.")
@@ -163,14 +128,17 @@ def _take_worker(job: Job) -> Worker:
             if not worker.busy:
                 worker.busy = True
                 return worker
-        worker = Worker(job)
+        if _unclaimed and _unclaimed[-1].wanted == job.wanted:
+            worker = _unclaimed.pop()
+        else:
+            worker = Worker(job.wanted)
         _workers[job.token].append(worker)
         return worker
 
 
-def _discard(worker: Worker) -> None:
+def _discard(worker: Worker, job: Job) -> None:
     worker.stop()
     with _lock:
-        workers = _workers.get(worker.job.token, [])
+        workers = _workers.get(job.token, [])
         if worker in workers:
             workers.remove(worker)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
 from sutura.errors import InputError, RunFailed, explain
@@ -37,6 +37,7 @@ class Sweep:
         self._tasks = tasks
         self._commit = commit
         self._waiting = deque(tasks)
+        self._stored_layout = ""  # A mesh can be half of an outcome, and most runs share theirs.
         self._underway: dict[Future[Outcome], _Underway] = {}
         self._arrivals: SimpleQueue[Future[Outcome]] = SimpleQueue()
 
@@ -67,7 +68,8 @@ class Sweep:
     def _submit_next(self, pool: Pool) -> None:
         if self._waiting:
             key = self._waiting.popleft()
-            future = pool.executor.submit(supervised_run, self._job, self._tasks[key])
+            task = replace(self._tasks[key], stored_layout=self._stored_layout)
+            future = pool.executor.submit(supervised_run, self._job, task)
             self._underway[future] = _Underway(key, pool)
             future.add_done_callback(self._arrivals.put)
 
@@ -85,6 +87,9 @@ class Sweep:
             if not future.cancelled() and future.exception() is None
         }
         self._commit(outcomes)
+        for outcome in outcomes.values():
+            if outcome.layout is not None:
+                self._stored_layout = outcome.layout.digest
 
 
 def _raise_if_broken(future: Future[Outcome]) -> None:

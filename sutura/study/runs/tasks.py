@@ -23,8 +23,17 @@ _MOST_MEGABYTES = 900  # SQLite holds at most 1,000 in a row.
 
 
 @dataclass(frozen=True)
+class Wanted:
+    """The part of a `Job` with which a worker can begin to load the model."""
+
+    source: ModelSource
+    folder: Path
+    workplace: Path | None = field(default=None, compare=False)  # Unknown to one that starts ahead
+
+
+@dataclass(frozen=True)
 class Job:
-    """What a worker needs to know to load the model.
+    """What a worker needs to know to make a model's runs.
 
     Attributes:
         source: An installed model's name, "file.py:name", or the section for an outside one.
@@ -42,6 +51,10 @@ class Job:
     workplace: Path | None = None
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(self.source, self.folder, self.workplace)
+
 
 @dataclass(frozen=True, slots=True)
 class Task:
@@ -50,10 +63,12 @@ class Task:
     Attributes:
         values: Of every parameter.
         derivatives_by: The parameters by which to differentiate the outputs too.
+        stored_layout: The digest of a layout that the ledger holds, and that need not be sent.
     """
 
     values: Values
     derivatives_by: tuple[str, ...] = ()
+    stored_layout: str = ""
 
 
 def derivatives_of(output: str) -> str:
@@ -76,13 +91,15 @@ class Layout:
     domain: bytes
 
     @classmethod
-    def of(cls, outputs: Mapping[str, Output], domain: Domain) -> "Layout":
+    def of(cls, outputs: Mapping[str, Output], domain: Domain, stored: str = "") -> "Layout":
+        """If its digest is the `stored` one, the ledger has its domain, which is left out."""
         declarations = to_json([describe_output(output) for output in outputs.values()])
         digest = hashlib.sha256(declarations.encode())
         for name, array in domain.items():
             digest.update(name.encode() + np.asarray(array).tobytes())
-        packed = pack_arrays(domain) if domain else b""
-        return cls(digest.hexdigest()[:DIGEST_LENGTH], declarations, packed)
+        short_digest = digest.hexdigest()[:DIGEST_LENGTH]
+        packed = pack_arrays(domain) if domain and short_digest != stored else b""
+        return cls(short_digest, declarations, packed)
 
 
 @dataclass(frozen=True)
@@ -109,7 +126,11 @@ class Outcome:
 
 
 def outcome_of(
-    values: Mapping[str, Any], outputs: Mapping[str, Output], domain: Domain, seconds: float
+    values: Mapping[str, Any],
+    outputs: Mapping[str, Output],
+    domain: Domain,
+    seconds: float,
+    stored_layout: str = "",
 ) -> Outcome:
     """Pack a run that succeeded, from its outputs' values and their declarations."""
     scalars = {name: value for name, value in values.items() if np.ndim(value) == 0}
@@ -125,5 +146,5 @@ def outcome_of(
         seconds,
         scalars=to_json(scalars),
         arrays=pack_arrays(arrays) if arrays else None,
-        layout=Layout.of(outputs, domain),
+        layout=Layout.of(outputs, domain, stored_layout),
     )

@@ -1,13 +1,12 @@
-"""The process in which runs happen: `python -m sutura.study.runs.worker CHANNEL LIFELINE`.
+"""The process in which runs happen. `supervisor.py` starts it.
 
-Both arguments are file descriptors. Over the channel it is sent a job, answers when it is ready,
-and then answers each task with an outcome. The lifeline tells it when its parent has gone.
+It is told which model is wanted, and loads it. It is then sent a job, answers when it is ready,
+and answers each task with an outcome.
 """
 
+import gc
 import os
-import signal
 import sys
-import threading
 import time
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -16,23 +15,35 @@ from sutura.catalogue import load_model
 from sutura.errors import InputError, RunFailed, explain
 from sutura.model import Model
 from sutura.study.runs.imports import ImportWatcher
-from sutura.study.runs.processes import kill_descendants
-from sutura.study.runs.tasks import IDLE_STATUS, Job, Outcome, Task, derivatives_of, outcome_of
+from sutura.study.runs.processes import answer_parent
+from sutura.study.runs.tasks import (
+    IDLE_STATUS,
+    Job,
+    Outcome,
+    Task,
+    Wanted,
+    derivatives_of,
+    outcome_of,
+)
 
 _IDLE_SECONDS = 120
 
 
 def serve(channel: Connection) -> None:
     """Answer the job with None or with why it cannot be done, then each task in turn."""
+    wanted: Wanted = channel.recv()
+    watcher = ImportWatcher(wanted.folder)
+    loaded = _load(wanted)
+
     job: Job = channel.recv()
-    watcher = ImportWatcher(job.folder)
-    try:
-        model = _load(job)
-    except Exception as error:
-        # The parent may not be able to unpickle an exception of the model's own.
-        kind = InputError if isinstance(error, InputError) else RunFailed
-        channel.send(kind(explain(error)))
+    if not isinstance(loaded, Model):
+        channel.send(loaded)
         return
+    model = loaded
+    if model.version != job.version:
+        channel.send(InputError(f"{model.name} changed while the study ran. Repeat the command."))
+        return
+    model.workplace = job.workplace
     channel.send(None)
 
     # On a user's own executor, nothing else may ever tell this process that the job is over.
@@ -42,13 +53,18 @@ def serve(channel: Connection) -> None:
     sys.exit(IDLE_STATUS)
 
 
-def _load(job: Job) -> Model:
-    os.chdir(job.folder)  # Paths among the parameters are relative to it.
-    model = load_model(job.source, job.folder)
-    if model.version != job.version:
-        raise InputError(f"{model.name} changed while the study ran. Repeat the command.")
-    model.workplace = job.workplace
-    model.prepare()
+def _load(wanted: Wanted) -> Model | InputError | RunFailed:
+    """The model, ready to run, or else why it is not."""
+    try:
+        os.chdir(wanted.folder)  # Paths among the parameters are relative to it.
+        model = load_model(wanted.source, wanted.folder)
+        model.workplace = wanted.workplace
+        model.prepare()
+    except Exception as error:
+        # The parent may not be able to unpickle an exception of the model's own.
+        kind = InputError if isinstance(error, InputError) else RunFailed
+        return kind(explain(error))
+    gc.freeze()  # The libraries are here to stay, and need not be searched for garbage again.
     return model
 
 
@@ -61,23 +77,11 @@ def attempt(model: Model, task: Task) -> Outcome:
         if task.derivatives_by:
             for name, derivatives in model.derivatives(task.values, task.derivatives_by).items():
                 values[derivatives_of(name)] = derivatives
-        return outcome_of(values, result.outputs, result.domain, time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        return outcome_of(values, result.outputs, result.domain, seconds, task.stored_layout)
     except (Exception, SystemExit) as error:
         return Outcome(time.perf_counter() - start, reason=explain(error) or "it failed.")
 
 
-def _die_with_parent(lifeline: int) -> None:
-    """The pipe closes however the parent ends. Take along anything that the model has started."""
-    os.read(lifeline, 1)
-    kill_descendants(os.getpid())
-    os.killpg(0, signal.SIGKILL)
-
-
 if __name__ == "__main__":
-    channel, lifeline = map(int, sys.argv[1:])
-    os.set_inheritable(channel, False)
-    threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
-    try:
-        serve(Connection(channel))
-    except (EOFError, ConnectionError):
-        sys.exit()
+    answer_parent(serve)
