@@ -17,21 +17,14 @@ plugins:
             heading_level: 3
             docstring_options: { warn_missing_types: false, warn_unknown_params: false }
 nav:
-  - Install: index.md
-  - Tutorial: tutorial.md
-  - Teaching: teaching.md
-  - How to:
+  - Start here:
+      - What Sutura is: index.md
+      - Tutorial: tutorial.md
       - Plan in the browser: planner.md
-      - Write a study: studies.md
-      - Choose analyses: analyses.md
-      - Judge a figure: intervals.md
-      - Bring your files: files.md
-      - Draw your own pattern: patterns.md
-      - Use your own material: materials.md
-      - Use your own model or table: own-models.md
-      - Use another solver: programs.md
-      - Run on a cluster: clusters.md
-  - Models:
+      - How far to trust it: validation.md
+      - Teaching: teaching.md
+      - Glossary: glossary.md
+  - Procedures:
       - Skin flaps: flap.md
       - Living skin: living-skin.md
       - Flaps on a face: flap-on-a-face.md
@@ -40,18 +33,36 @@ nav:
       - Thrombectomy: thrombectomy.md
       - Wound fillers: wound.md
       - Forceps: forceps.md
-  - Validation: validation.md
+  - Studies:
+      - Write a study: studies.md
+      - Ask questions of it: analyses.md
+      - How sure is a figure?: intervals.md
+      - Run on a cluster: clusters.md
+  - Bring your own:
+      - Files: files.md
+      - Flap pattern: patterns.md
+      - Skin tests or material: materials.md
+      - Model or runs: own-models.md
+      - Solver: programs.md
   - Reference:
-      - Parameters and Python: reference.md
-      - Skin flaps: reference/flap.md
-      - Living skin: reference/living-skin.md
-      - Flaps on a scan: reference/scans.md
-      - Pattern files: reference/patterns.md
-      - Fitting skin: reference/skin-fit.md
-      - Ablation: reference/ablation.md
-      - Thrombectomy: reference/thrombectomy.md
-      - Wound fillers: reference/wound.md
-      - Forceps: reference/forceps.md
-  - Performance: performance.md
-  - Architecture: architecture.md
-  - Adding an analysis: new-analysis.md
+      - Commands: reference/commands.md
+      - The study file: reference/study-file.md
+      - The study folder: reference/study-folder.md
+      - File formats: reference/formats.md
+      - Statistical methods: reference/methods.md
+      - Checks of the methods: reference/method-checks.md
+      - Procedures in detail:
+          - Skin flaps: reference/flap.md
+          - Living skin: reference/living-skin.md
+          - Flaps on a scan: reference/scans.md
+          - Pattern files: reference/patterns.md
+          - Fitting skin: reference/skin-fit.md
+          - Ablation: reference/ablation.md
+          - Thrombectomy: reference/thrombectomy.md
+          - Wound fillers: reference/wound.md
+          - Forceps: reference/forceps.md
+      - Models and Python: reference.md
+      - Performance: performance.md
+  - For maintainers:
+      - Architecture: architecture.md
+      - Add an analysis: new-analysis.md
