@@ -1,10 +1,12 @@
+# What Sutura needs to run. The tools for its tests and manual are in pyproject.toml.
 name: sutura
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python=3.12
-  - pip
+  - pip>=25.1
+  - setuptools<82 # so that PyTorch can be added
   - hatchling=1.32
   - editables
   # Solvers
@@ -14,8 +16,11 @@ dependencies:
   - mpich=5.0
   - mpi4py=4.1
   - libblas=*=*openblas # BLIS, the solver's own choice, makes CHOLMOD several times slower
+  - libopenblas=*=openmp* # the same threads as PyTorch
   - c-compiler
+  - sysroot_linux-64=2.17 # the compiler's C library: later ones are three times the size
   - python-gmsh=4.15
+  - occt=*=novtk* # for gmsh: the usual build brings VTK, Qt and FFmpeg
   - mesalib # lets PyVista render without a display
   # The dependencies in pyproject.toml
   - aiohttp=3
@@ -38,8 +43,6 @@ dependencies:
   - pint=0.26
   - psutil
   - pydantic=2.14
-  - pytorch=2.13=cpu_generic*
-  - pyvista=0.49
   - rich=15
   - safetensors=0.8
   - salib=1.5
@@ -51,28 +54,11 @@ dependencies:
   - tomlkit=0.15
   - trimesh=5.1
   - typer=0.27
-  # The lessons and the manual
-  - ipykernel=7
-  - jupytext=1.19
-  - mkdocs=1.6
-  - mkdocs-material=9
-  - mkdocstrings-python=2
-  - nbclient=0.11
-  # Tests and checks
-  - beautifulsoup4=4
-  - calculix
-  - distributed=2026.8
-  - hypothesis=6
-  - mypy=1.20
-  - pytest=9.1
-  - pytest-xdist=3
-  - ruff=0.16
   - pip:
-      # conda-forge's builds of these two cannot be installed beside FEniCSx 0.11 and NumPy 2.
+      # conda-forge's VTK brings Qt, FFmpeg and OpenVINO, and its PyVista brings that VTK.
+      - vtk==9.7.*
+      - pyvista==0.49.*
+      # conda-forge's builds of these are too old, or cannot be installed beside the rest.
       - libigl==2.6.*
       - pymoo==0.6.*
       - pynrrd==1.1.*
-      # Tests and checks
-      - import-linter==2.18.*
-      - umbridge==1.2.*
-      - playwright==1.64.* # Later ones cannot drive an ordinary Firefox.

@@ -27,6 +27,8 @@ def find_program(program: str, folder: Path) -> Path:
     elif (folder / program).is_file():
         name = Path(program).name
         cure = f'To run the file of that name, make it executable, and write "./{name}".'
+    elif program == "ccx":  # The shipped example needs it.
+        cure = "Install CalculiX: conda-forge has it, as calculix. Or give its whole path."
     else:
         cure = "Install it, or give its whole path."
     raise InputError(f"the program '{program}' was not found. {cure}")

@@ -20,7 +20,8 @@ _GRID_SHIFTS = (0, 0.5)  # The nodes' places sway the network a little, and its 
 def require_torch() -> None:
     if not find_spec("torch"):
         raise InputError(
-            "training, and the two-stream network, need PyTorch. Install 'sutura[wound]'."
+            "training, and the two-stream network, need PyTorch. In a clone of Sutura, put "
+            "`./run --with pytorch` before the command, or use `pip install '.[wound]'`."
         )
 
 
