@@ -10,11 +10,18 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+import yaml
 
 import sutura
 
 ROOT = Path(__file__).parents[1]
 FROM_CONDA = {"dolfinx", "basix", "ufl", "petsc4py", "mpi4py", "gmsh"}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
+
+def name_of(requirement):
+    """A requirement's name on PyPI. conda-forge's lean builds end in -base."""
+    return re.match(r"[\w-]+", requirement)[0].removesuffix("-base")
 
 
 def test_every_import_is_a_declared_dependency():
@@ -27,9 +34,33 @@ def test_every_import_is_a_declared_dependency():
     outside = imported - sys.stdlib_module_names - FROM_CONDA - {"sutura"}
     provider = packages_distributions() | {"vtkmodules": ["vtk"]}  # conda's VTK lists no files.
     needed = {provider[name][0].lower().replace("_", "-") for name in outside}
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = project["dependencies"] + project["optional-dependencies"]["wound"]
-    assert needed == {re.match(r"[\w-]+", line)[0] for line in declared}
+    declared = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["wound"]
+    assert needed == set(map(name_of, declared))
+
+
+def test_the_environment_has_every_dependency():
+    *from_conda, last = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    assert set(map(name_of, PROJECT["dependencies"])) <= set(map(name_of, from_conda + last["pip"]))
+
+
+def test_the_conda_recipe_has_the_version_and_the_dependencies_of_the_project():
+    recipe = yaml.safe_load((ROOT / "conda/recipe.yaml").read_text())
+    wheels, package = recipe["outputs"]
+    from_pypi = re.findall(r'"(.+?)"', wheels["build"]["script"][-1])
+    from_conda = [re.sub(r"(-base)? ", "", line) for line in package["requirements"]["run"]]
+    assert recipe["context"]["version"] == PROJECT["version"]
+    assert set(PROJECT["dependencies"]) <= set(from_pypi + from_conda)
+
+
+def test_training_without_pytorch_says_how_to_get_it(invoke, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    refusal = invoke("wound", "train", "--generate", 5, "-o", "mine.safetensors", status=2)
+    assert "./run --with pytorch" in refusal.err
+
+
+def test_the_calculix_example_without_calculix_says_how_to_get_it(invoke, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "Install CalculiX" in invoke("study", "calculix-strip", status=2).err
 
 
 def test_the_wheel_ships_every_file(tmp_path):
