@@ -11,8 +11,16 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from typing import get_args
 
 import pytest
+import typer
+from pydantic import BaseModel
+
+from sutura.catalogue.programs import ProgramSpec
+from sutura.catalogue.remote import RemoteSpec
+from sutura.cli.app import app
+from sutura.study.study_file import StudyFile
 
 pytestmark = pytest.mark.manual
 
@@ -55,3 +63,31 @@ def test_a_pages_commands_run(page, write):
             write(named[1], Path(named[1]).read_text("utf-8") + text)
         elif language in ("sh", "python"):
             run(language, text)
+
+
+def keys_in(annotation):
+    """The keys of a schema, and of every schema inside it."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for key, field in annotation.model_fields.items():
+            yield key
+            yield from keys_in(field.annotation)
+    for argument in get_args(annotation):
+        yield from keys_in(argument)
+
+
+def test_the_reference_names_every_key_of_a_study_file():
+    page = (DOCS / "reference/study-file.md").read_text("utf-8")
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
+    keys = set(keys_in(StudyFile | ProgramSpec | RemoteSpec))
+    assert {"sampling", "target_error", "templates"} <= keys
+    assert keys - named == set()
+
+
+def test_the_reference_names_every_command_and_option():
+    page = (DOCS / "reference/commands.md").read_text("utf-8")
+    with_own_pages = ("fit", "wound", "forceps")
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"`sutura {name}" in page
+        if name not in with_own_pages:
+            options = [option for each in command.params for option in each.opts]
+            assert [each for each in options if each[0] == "-" and each not in page] == []
