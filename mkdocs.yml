@@ -19,6 +19,7 @@ plugins:
 nav:
   - Start here:
       - What Sutura is: index.md
+      - Install: install.md
       - Tutorial: tutorial.md
       - Plan in the browser: planner.md
       - How far to trust it: validation.md
