@@ -337,7 +337,7 @@ refuted = study_of(needle, **placing, optimise=choose_place).summary
 # | Does the real model confirm the optimum? | Searches again, or withholds it |
 #
 # All six compare a surrogate with its model. None can tell whether the *model* is right. A
-# surrogate of the paper's slack skin can pass them all, and its forces are still twenty times too
+# surrogate of the paper's slack skin could pass them all, with forces that are twenty times too
 # low. That takes experiments, as in lessons 2 and 3.
 #
 # ## Exercises
