@@ -98,10 +98,3 @@ def cap_exponentials(energy: Expr, cap: Coefficient) -> Expr:
 
     exponentials = extract_type(energy, ufl.classes.Exp)
     return ufl.replace(energy, {node: capped_exp(*node.ufl_operands) for node in exponentials})
-
-
-def largest_eigenvalue(A: Expr) -> Expr:
-    """The larger eigenvalue of a symmetric 2 × 2 tensor, from Mohr's circle."""
-    centre = ufl.tr(A) / 2
-    radius = ufl.sqrt(((A[0, 0] - A[1, 1]) / 2) ** 2 + A[0, 1] ** 2)
-    return centre + radius

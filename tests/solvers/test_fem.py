@@ -11,9 +11,10 @@ from scipy.optimize import rosen, rosen_der, rosen_hess
 from sutura.geometry.vessels.cylinder import Cylinder
 from sutura.solvers.fem.compiling import compile_form
 from sutura.solvers.fem.iterative import MultigridSystem
-from sutura.solvers.fem.linear import HELD, ReducedSystem
+from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.newton import minimise
 from sutura.solvers.fem.space import Space
+from sutura.solvers.fem.tied import HELD
 
 ROD = Cylinder(diameter=2, length=3, rings=2, layers=6)
 AREA = 3  # Of a regular dodecagon of radius 1

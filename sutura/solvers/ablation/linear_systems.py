@@ -8,8 +8,9 @@ from dolfinx import fem
 from sutura.arrays import Array
 from sutura.errors import RunFailed
 from sutura.solvers.fem.iterative import MultigridSystem
-from sutura.solvers.fem.linear import ReducedSystem, TiedSystem
+from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.space import Space
+from sutura.solvers.fem.tied import TiedSystem
 
 LinearSolver = Callable[[Array], Array]
 """From a nodal load to the nodal solution, which is zero at the held nodes."""

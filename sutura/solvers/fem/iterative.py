@@ -11,8 +11,9 @@ from petsc4py import PETSc
 
 from sutura.arrays import Array
 from sutura.errors import RunFailed
-from sutura.solvers.fem.linear import HELD, TiedSystem, destroy, set_default_options
+from sutura.solvers.fem.linear import PetscSystem, destroy, set_default_options
 from sutura.solvers.fem.space import Space
+from sutura.solvers.fem.tied import HELD
 
 # A user's PETSC_OPTIONS can override these, under the same prefix.
 _PREFIX = "sutura_amg_"
@@ -34,7 +35,7 @@ _OPTIONS = {
 _COST_OF_NEW_LEVELS = 25  # Building the levels costs about as much as this many iterations.
 
 
-class MultigridSystem(TiedSystem):
+class MultigridSystem(PetscSystem):
     """A `TiedSystem` with no ties, solved by preconditioned conjugate gradients.
 
     The multigrid levels of one matrix also serve the next, at the price of a few more iterations.

@@ -20,9 +20,11 @@ One iteration goes as follows.
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from sutura.arrays import Array
 
@@ -81,7 +83,7 @@ class _Secant:
     move: Array
     gradient_change: Array
 
-    @property
+    @cached_property
     def curvature(self) -> float:
         """s · y, which is positive if the energy curves upward along the move."""
         return float(self.move @ self.gradient_change)
@@ -176,15 +178,16 @@ def _solve_with_updates(potential: Potential, secants: list[_Secant], b: Array) 
 
         H⁻¹ ← (I − s yᵀ / s·y) H⁻¹ (I − y sᵀ / s·y) + s sᵀ / s·y
     """
-    if not secants:
-        return potential.solve(b)
-    *earlier, latest = secants
-    s = latest.move
-    y = latest.gradient_change
-    curvature = latest.curvature
-    along = (s @ b) / curvature
-    x = _solve_with_updates(potential, earlier, b - along * y)
-    return x + (along - (y @ x) / curvature) * s
+    b = b.copy()
+    shares = []
+    for secant in reversed(secants):
+        shares.append(secant.move @ b / secant.curvature)
+        b = daxpy(secant.gradient_change, b, a=-shares[-1])  # b − share · y, with no copy
+
+    x = potential.solve(b)
+    for secant, share in zip(secants, reversed(shares), strict=True):
+        x = daxpy(secant.move, x, a=share - secant.gradient_change @ x / secant.curvature)
+    return x
 
 
 def _line_search(

@@ -9,10 +9,12 @@ from typing import NamedTuple, Protocol
 
 import basix.ufl
 import numpy as np
+import ufl
 from dolfinx import fem, mesh
 from mpi4py import MPI
 
 from sutura.arrays import Array
+from sutura.solvers.fem.compiling import compile_form
 
 
 class _LagrangeElement(NamedTuple):
@@ -85,6 +87,10 @@ class Space:
     def fill(self, function: fem.Function, values: Array | float) -> None:
         """Set a function made by `by_cell`, from one value or from one for each cell of `whole`."""
         function.x.array[:] = np.broadcast_to(values, len(self.whole.cells))[self.cells]
+
+    def pattern_form(self) -> fem.Form:
+        """A form that couples all the unknowns of a cell, for a matrix that a kernel will fill."""
+        return compile_form(ufl.inner(ufl.TrialFunction(self.V), ufl.TestFunction(self.V)) * ufl.dx)
 
     def integrate(self, form: fem.Form) -> float:
         """The value of a scalar form, over the whole mesh."""

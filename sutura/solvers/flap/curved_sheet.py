@@ -6,69 +6,35 @@ Jᵀf and JᵀKJ + f · ∂J/∂(u, w).
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-import ufl
 
 from sutura.arrays import Array
 from sutura.geometry.scans.chart import square_roots
 from sutura.geometry.skin.mesh import Skin
 from sutura.random_fields import factors_at
-from sutura.solvers.fem.compiling import compile_form
-from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.space import Space
-from sutura.solvers.flap import relaxation
+from sutura.solvers.fem.tied import TiedSystem
+from sutura.solvers.flap import curved_cells
 from sutura.solvers.flap.bed_contact import BedContact
-from sutura.solvers.flap.curved_stiffness import cell_stiffnesses
-from sutura.solvers.flap.point_law import GRADIENT, HESSIAN, PointLaw
-from sutura.solvers.flap.shapes import shape_gradients, shape_values
-from sutura.solvers.flap.sheets import (
-    POINTS,
-    SHAPE_KEEPING,
-    PointStates,
-    determinants,
-    principal_values,
-)
+from sutura.solvers.flap.fibre_law import GRADIENT, HESSIAN
+from sutura.solvers.flap.point_law import PointLaw
+from sutura.solvers.flap.response import SHAPE_KEEPING
+from sutura.solvers.flap.shapes import POINTS, shape_gradients, shape_values
+from sutura.solvers.flap.sheets import PointStates
 from sutura.solvers.flap.site import Site
 from sutura.solvers.flap.sliding import Sliding
-
-
-@dataclass(frozen=True)
-class _State:
-    """Arrays are by cells, and then by quadrature points.
-
-    Attributes:
-        q: A row of u and w for each node.
-        F: 3 × 2, in space.
-        plane_F: 2 × 2, of the sliding alone. The faint energy that keeps a shape is of this.
-        slopes: Of the lift.
-        results: The relaxed law's.
-    """
-
-    q: Array
-    F: Array
-    plane_F: Array
-    slopes: Array
-    results: Array
-    own_areas: Array
-    keeping: relaxation.ShapeKeeping
-    sliding: Sliding
-
-    @cached_property
-    def J(self) -> Array:
-        return self.sliding.jacobians(self.q)
-
-    @cached_property
-    def S(self) -> Array:
-        a, b, c = np.moveaxis(self.results[..., GRADIENT:HESSIAN], -1, 0)
-        return np.stack([2 * a, c, c, 2 * b], axis=-1).reshape(*a.shape, 2, 2)
+from sutura.solvers.flap.tensors import (
+    determinants,
+    nearest_rotations,
+    principal_values,
+    times_transposed,
+)
 
 
 class CurvedSheet:
-    """Every rank computes all of it, and they share only the factorisation.
+    """Every rank computes all of it, and they share only the stiffness matrix.
 
     Attributes:
         bed: What keeps it from sinking in.
@@ -86,20 +52,29 @@ class CurvedSheet:
         self._sliding = Sliding(skin, site.chart)
         self._rest = self._sliding.positions(np.zeros((len(skin.points), 3)))
         self._q = np.zeros((len(skin.points), 3))
-        self._state: _State | None = None
 
         self._shapes = shape_values(POINTS)
         self._places = (self._shapes @ skin.points[skin.cells]).reshape(-1, 2)
         self._gradients, self._turns, self.area_ratios = self._frames(POINTS, slice(None))
         self._areas = self.area_ratios * skin.areas[:, None] / len(POINTS)
         self._thickness = 0.0
-        self._tethers = np.zeros((len(skin.cells), 6, 6))
         self._resting_stretch = np.eye(2)
-        _, self._first_use = np.unique(self._sliding.rows, return_index=True)
+        self._cells = curved_cells.CurvedCells(
+            nodes=skin.cells.astype(np.uint32, order="C"),
+            rows=self._sliding.rows.astype(np.uint32, order="C"),
+            G=self._gradients.copy(),
+            plane_F0=self._turns.reshape(-1, 4).copy(),
+            weights=self._areas.copy(),
+            tethers=np.zeros((len(skin.cells), 6, 6)),
+        )
 
-        # Only the pattern of this form's matrix is used.
-        pattern = ufl.inner(ufl.TrialFunction(space.V), ufl.TestFunction(space.V)) * ufl.dx
-        self.stiffness_form = compile_form(pattern)
+        _, first_uses = np.unique(skin.cells, return_index=True)
+        self._is_first_use = np.zeros(skin.cells.shape, dtype=bool)
+        self._is_first_use.flat[first_uses] = True
+
+        self._is_up_to_date = False
+        self._points = curved_cells.empty_points(len(self._places))
+        self.stiffness_form = space.pattern_form()
 
     def _frames(self, points: Array, cells: Any) -> tuple[Array, Array, Array]:
         """At points of these cells, in true lengths along and across the tension lines at rest:
@@ -125,114 +100,107 @@ class CurvedSheet:
             own = self._site.thickness_at(self._places, self._thickness)
             self._even_weights = self._areas * own.reshape(self._areas.shape) / self._thickness
         factors = np.broadcast_to(factors_at(values, "thickness", self._places), len(self._places))
-        self._weights = self._even_weights * factors.reshape(self._areas.shape)
-        self._state = None
+        self._cells.weights[:] = self._even_weights * factors.reshape(self._areas.shape)
+        self._is_up_to_date = False
 
     def cap_exponents(self, cap: float) -> None:
-        self._law.cap_exponents(cap)
-        self._state = None
+        if cap != self._law.cap:
+            self._law.cap_exponents(cap)
+            self._is_up_to_date = False
 
     def set_tethering(self, stiffness: Array | float) -> None:
         weights = np.reshape(stiffness, (-1, 1)) * self._areas
-        self._tethers = (self._shapes.T * weights[:, None]) @ self._shapes
+        products = self._shapes[:, :, None] * self._shapes[:, None, :]
+        self._cells.tethers[:] = np.tensordot(weights, products, axes=1)
+        self._is_up_to_date = False
 
     def set_resting_stretch(self, stretch: Array) -> None:
         self._resting_stretch = stretch
-        self._G = self._gradients @ stretch
-        self._state = None
+        self._cells.G.reshape(-1, 2)[:] = self._gradients.reshape(-1, 2) @ stretch
+        self._cells.plane_F0.reshape(-1, 2)[:] = self._turns.reshape(-1, 2) @ stretch
+        self._is_up_to_date = False
 
     # Its state
 
     def deform(self, nodal: Array) -> None:
         self._q = nodal.reshape(-1, 3)
+        self._is_up_to_date = False
 
-    def _now(self) -> _State:
-        q = self._q
-        if self._state is None or not np.array_equal(q, self._state.q):
-            F = self._sliding.positions(q)[self._sliding.rows].mT[:, None] @ self._G
-            moves = q[self._skin.cells].mT[:, None] @ self._G
-            plane_F = self._turns @ self._resting_stretch + moves[..., :2, :]
-            results, areas = relaxation.relax_all(self._law.kernel, self._law.constants, F)
-            keeping = relaxation.keep_shapes(self._eta, plane_F)
-            self._state = _State(
-                q, F, plane_F, moves[..., 2:, :], results, areas, keeping, self._sliding
-            )
-        return self._state
+    def _update(self) -> None:
+        """Compute the energy and the forces, but for the bed's, unless that has been done."""
+        if self._is_up_to_date:
+            return
+        law = self._law
+        x, self._J = self._sliding.positions_and_jacobians(self._q)
+        self._forces_in_space = np.zeros_like(x)
+        self._energy = curved_cells.stretch(
+            law.kernel, law.constants, self._cells, x, self._points, self._forces_in_space
+        )
+        self._forces = np.zeros_like(self._q)
+        self._sliding.add_to_nodes(self._forces_in_space, self._J, self._forces)
+        self._energy += curved_cells.keep_and_tether(
+            self._eta, self._cells, self._q, self._points, self._forces
+        )
+        self._is_up_to_date = True
 
     def energy(self) -> float:
-        now = self._now()
-        densities = now.results[..., 0] + now.keeping.energy
-        densities = densities + self._eta * (now.slopes**2).sum(axis=(2, 3))
-        u = now.q[self._skin.cells, :2]
-        in_tethers = np.vdot(u, self._tethers @ u) / 2
-        return float(np.vdot(self._weights, densities) + in_tethers + self.bed.energy(now.q[:, 2]))
+        self._update()
+        return self._energy + self.bed.energy(self._q[:, 2])
 
     def forces(self) -> Array:
-        now = self._now()
-        by_row = (self._forces_in_space(now)[:, None] @ now.J)[:, 0]
-        faint = np.concatenate([now.keeping.stress, 2 * self._eta * now.slopes], axis=2)
-        by_cell = self._nodal_forces(faint)
-        by_cell[..., :2] += self._tethers @ now.q[self._skin.cells, :2]
-        count = len(now.q)
-        forces = _sums(self._sliding.nodes, by_row, count) + _sums(self._skin.cells, by_cell, count)
-        forces[:, 2] += self.bed.forces(now.q[:, 2])
+        self._update()
+        forces = self._forces.copy()
+        forces[:, 2] += self.bed.forces(self._q[:, 2])
         return forces.ravel()
 
-    def _nodal_forces(self, P: Array) -> Array:
-        return ((self._weights[..., None, None] * self._G) @ P.mT).sum(axis=1)
-
-    def _forces_in_space(self, now: _State) -> Array:
-        by_cell = self._nodal_forces(now.F @ now.S)
-        return _sums(self._sliding.rows, by_cell, len(self._sliding.nodes))
-
-    def assemble(self, system: ReducedSystem, link_blocks: Array | None) -> None:
-        now = self._now()
-        matrices = cell_stiffnesses(
-            self._weights,
-            self._G,
-            now.J[self._sliding.rows],
-            now.F,
-            now.results,
-            now.keeping.tangent,
-            self._eta,
-            self._tethers,
+    def assemble(self, system: TiedSystem, link_blocks: Array | None) -> None:
+        self._update()
+        blocks = system.start_assembly(link_blocks)
+        own = self.space.cells
+        blocks_of_cells = system.blocks_of_cells
+        curved_cells.add_stiffness(
+            self._eta, self._cells, self._J, self._points, own, blocks_of_cells, blocks
         )
-        # What belongs to a node alone goes into the first cell that has it.
-        cells, nodes = np.divmod(self._first_use, 6)
-        turning = self._sliding.turning_stiffness(now.q, self._forces_in_space(now))
-        matrices[cells, nodes, nodes] += turning
-        _, one_row = np.unique(self._sliding.nodes, return_index=True)
-        cells, nodes = cells[one_row], nodes[one_row]
-        matrices[cells, nodes, nodes, 2, 2] += self.bed.stiffness(now.q[:, 2])
-        system.assemble_from(matrices, link_blocks)
+
+        # What belongs to a node alone is added by the rank that has the node's first cell.
+        of_nodes = self._sliding.turning_stiffness(self._q, self._forces_in_space)
+        of_nodes[:, 2, 2] += self.bed.stiffness(self._q[:, 2])
+        is_first = self._is_first_use[own]
+        diagonal_blocks = blocks_of_cells.diagonal(axis1=1, axis2=2)
+        blocks[diagonal_blocks[is_first]] += of_nodes[self._skin.cells[own][is_first]]
 
     # Measuring it
 
     def states(self) -> PointStates:
         """F has the true stretches, and is turned as the skin is in the chart."""
-        now = self._now()
-        left, _, right = np.linalg.svd(now.plane_F)
-        F = left @ right @ square_roots(now.F.mT @ now.F)
-        stress = F @ now.S @ F.mT + now.keeping.stress @ now.plane_F.mT
-        return PointStates(F, stress, now.own_areas)
+        self._update()
+        points = self._points
+        by_cell = (-1, len(POINTS), 2, 2)
+        plane_F = points.plane_F.reshape(by_cell)
+        stretches = square_roots(points.F.mT @ points.F).reshape(by_cell)
+        F = times_transposed(nearest_rotations(plane_F), stretches)
 
-    def strain_gauge(self, points: Array, cells: Array) -> Callable[[], Array]:
+        a, b, c = points.results[:, GRADIENT:HESSIAN].T
+        S = np.column_stack([2 * a, c, c, 2 * b]).reshape(by_cell)
+        stress = times_transposed(times_transposed(F, S), F)
+        stress += times_transposed(points.keeping_stress.reshape(by_cell), plane_F)
+        return PointStates(F, stress, points.own_areas.reshape(-1, len(POINTS)).copy())
+
+    def strain_gauge(self, points: Array, cells: Array) -> Callable[[PointStates], Array]:
         """A function that gives ln of the largest stretch, at these points of these cells."""
         gradients, _, _ = self._frames(points, cells)
+        # Cells × nodes × (points and directions), so that each cell takes one product.
+        by_node = gradients.transpose(0, 2, 1, 3).copy()
 
-        def strains() -> Array:
+        def strains(_states: PointStates) -> Array:
             x = self._sliding.positions(self._q)[self._sliding.rows[cells]]
-            F = x.mT[:, None] @ gradients @ self._resting_stretch
-            return np.log(principal_values(F.mT @ F).largest) / 2
+            G = (by_node.reshape(-1, 2) @ self._resting_stretch).reshape(len(cells), 6, -1)
+            F = (x.mT @ G).reshape(len(cells), 3, -1, 2)
+            C = np.einsum("cipj,cipk->cpjk", F, F)
+            return np.log(principal_values(C).largest) / 2
 
         return strains
 
     def stretches(self, places: Array) -> Array:
         """From lengths in the mesh to true ones, at each place."""
         return self._site.chart.stretches(places)
-
-
-def _sums(indices: Array, vectors: Array, count: int) -> Array:
-    """For each index, the sum of the vectors that have it."""
-    components = vectors.reshape(-1, 3).T
-    return np.column_stack([np.bincount(indices.ravel(), each, count) for each in components])

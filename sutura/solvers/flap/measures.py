@@ -15,8 +15,10 @@ from sutura.parameters import Values
 from sutura.random_fields import factors_at
 from sutura.solvers.flap.membrane import Membrane
 from sutura.solvers.flap.seam_loads import SeamLoads
-from sutura.solvers.flap.sheets import determinants, principal_values
+from sutura.solvers.flap.shapes import NODES, barycentric, from_quadrature_points
+from sutura.solvers.flap.sheets import PointStates
 from sutura.solvers.flap.shifts import Shifts
+from sutura.solvers.flap.tensors import determinants, principal_values, times_transposed
 from sutura.solvers.flap.trouble_spots import TroubleSpots
 
 _WRINKLED = 0.05  # The spare skin from which folds would show. It is assumed.
@@ -42,6 +44,9 @@ class Measures:
         self._sewn = sewn
         self._stitch_places = stitch_places
 
+        self._cell_areas = skin.areas
+        self._states: PointStates
+        self._recovery = recovery_matrix(skin)
         self._cells_to_nodes = _area_weighted_means(skin)
         self._seam_loads = None
         if sewn and skin.seams:
@@ -60,9 +65,10 @@ class Measures:
         moves = self._membrane.moves(q)
         u = moves[:, :2]
         closed = as_complex(self._skin.points + u)
-        F, sigma, own_area = self._membrane.sheet.states()
-        areas = self._skin.areas * np.broadcast_to(area_ratios, own_area.shape).mean(axis=1)
-        stretches = principal_values(F @ F.mT)
+        self._states = self._membrane.sheet.states()
+        F, sigma, own_area = self._states
+        areas = self._cell_areas * np.broadcast_to(area_ratios, own_area.shape).mean(axis=1)
+        stretches = principal_values(times_transposed(F, F))
         strain = np.log(stretches.largest) / 2
         stress = principal_values(sigma).largest
         covered = np.clip(determinants(F), own_area * np.exp(-_MOST_WRINKLING), own_area)
@@ -70,7 +76,7 @@ class Measures:
         wrinkling = np.log(own_area / covered)
         spare = area_ratios * (own_area - covered) / self._membrane.resting_area
         outputs = {
-            "strain": self._at_nodes(strain),
+            "strain": self._recovery @ strain.ravel(),
             "stress": self._at_nodes(stress),
             "displacement": u,
             "wrinkling": self._at_nodes(wrinkling),
@@ -78,7 +84,7 @@ class Measures:
             **self._key_strains(),
             "strain_energy": self._membrane.stored_energy(),
             "wrinkled_area": _wrinkled_share(wrinkling) @ areas,
-            **self._trouble_spots.dog_ear(spare, stretches.angle + np.pi / 2),
+            **self._trouble_spots.dog_ear(spare, -stretches.doubled_direction),
             **self._suture_loads(u, closed, values["thickness"]),
             **self._wound_area(closed),
             **self._length_gains(closed),
@@ -101,21 +107,21 @@ class Measures:
 
     def directions(self) -> dict[str, Array]:
         """At the nodes, for the state last measured: vectors to draw, whose sign means nothing."""
-        F, sigma, own_area = self._membrane.sheet.states()
+        F, sigma, own_area = self._states
         stresses = principal_values(sigma)
+        along_tension = stresses.doubled_direction
         spare_share = np.maximum(1 - np.abs(determinants(F)) / own_area, 0)
-        across_folds = principal_values(F @ F.mT).angle + np.pi / 2
+        across_folds = -principal_values(times_transposed(F, F)).doubled_direction
         return {
-            "largest_stress": self._mean_direction(np.abs(stresses.largest), stresses.angle),
-            "least_stress": self._mean_direction(
-                np.abs(stresses.least), stresses.angle + np.pi / 2
-            ),
-            "spare_skin": self._mean_direction(spare_share, across_folds),
+            "largest_stress": self._mean_direction(np.abs(stresses.largest) * along_tension),
+            "least_stress": self._mean_direction(-np.abs(stresses.least) * along_tension),
+            "spare_skin": self._mean_direction(spare_share * across_folds),
         }
 
-    def _mean_direction(self, sizes: Array, angles: Array) -> Array:
-        doubled = self._at_nodes(sizes * np.exp(2j * angles))
-        return as_pairs(np.abs(doubled) * np.exp(0.5j * np.angle(doubled)))
+    def _mean_direction(self, doubled_at_points: Array) -> Array:
+        """From complex numbers at twice the directions' angles. Their square root halves that."""
+        doubled = self._at_nodes(doubled_at_points)
+        return as_pairs(np.sqrt(doubled * np.abs(doubled)))
 
     def _at_nodes(self, at_points: Array) -> Array:
         return self._cells_to_nodes @ at_points.mean(axis=1)
@@ -124,7 +130,7 @@ class Measures:
         means = self._key_point_means
         if means is None:
             return {}
-        strains = means.weights @ self._strains_at_fine_points().ravel()
+        strains = means.weights @ self._strains_at_fine_points(self._states).ravel()
         tensile = np.maximum(strains, 0)
         measured = {"key_strain": strains, "edge_strain": tensile.sum()}
         distal = list(self._skin.landmarks.distal)
@@ -164,6 +170,18 @@ def _wrinkled_share(wrinkling_at_points: Array) -> Array:
     return np.clip(ramp, 0, 1).mean(axis=1)
 
 
+def recovery_matrix(skin: Skin) -> csr_array:
+    to_nodes = from_quadrature_points(NODES)
+    shares = (
+        skin.areas[:, None] / np.bincount(skin.cells.ravel(), np.repeat(skin.areas, 6))[skin.cells]
+    )
+    weights = shares[:, :, None] * to_nodes
+    rows, columns = np.broadcast_arrays(
+        skin.cells[:, :, None], np.arange(3 * len(skin.cells)).reshape(-1, 1, 3)
+    )
+    return csr_array((weights.ravel(), (rows.ravel(), columns.ravel())))
+
+
 def _area_weighted_means(skin: Skin) -> csr_array:
     """The matrix that takes values in cells to their means round each node."""
     nodes = skin.cells.ravel()
@@ -198,8 +216,7 @@ def _key_point_means(skin: Skin, points: Array, weights: Array) -> _KeyPointMean
     is_near = np.linalg.norm(centroids - key_points[:, None], axis=2) < radius + cell_radii
     cells = np.flatnonzero(is_near.any(axis=0))
 
-    barycentric = np.column_stack([1 - points.sum(axis=1), points])
-    places = barycentric @ corners[cells]
+    places = barycentric(points) @ corners[cells]
     distances = np.linalg.norm(places - key_points[:, None, None], axis=3)  # Key point, cell, point
     bump = np.maximum(1 - (distances / radius) ** 2, 0) ** 2
     rows = (bump * skin.areas[cells, None] * weights).reshape(len(key_points), -1)

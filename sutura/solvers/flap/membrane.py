@@ -38,21 +38,33 @@ is not in balance by itself. What the tissue below bears of it is a dead load to
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from sutura.arrays import Array
 from sutura.geometry.skin.sutures import HELD, Ties
 from sutura.solvers.fem.linear import ReducedSystem
+from sutura.solvers.fem.repeated import RepeatedSystem
+from sutura.solvers.fem.tied import TiedSystem
 from sutura.solvers.flap.curved_sheet import CurvedSheet
-from sutura.solvers.flap.sheets import ResistingSheet, WrinklingSheet
+from sutura.solvers.flap.form_sheet import FormSheet
+from sutura.solvers.flap.sheets import FlatSheet
 from sutura.solvers.flap.stitches import Stitches
 from sutura.solvers.materials import NO_CAP
 
 _DIAGONAL_SHIFTS = (0, 1e-4, 1e-3, 1e-2, 1e-1, 1, 10)  # Relative, and tried in turn
 
 
-Sheet = ResistingSheet | WrinklingSheet | CurvedSheet
+Sheet = FlatSheet | FormSheet | CurvedSheet
+
+
+class _State(NamedTuple):
+    """The one that the sheet was last put in."""
+
+    q: Array
+    closure: float
+    moves: Array
 
 
 class Membrane:
@@ -79,16 +91,18 @@ class Membrane:
         self.resting_area = 1.0
         self._components = 2 if lifts is None else 3
         self._shift = self._padded(ties.shift)
-        self._lasting_load = np.zeros(sheet.space.size)
+        self._kept_load = np.zeros(sheet.space.size)
         self._cut_load = np.zeros(sheet.space.size)
         self._exponent_cap = NO_CAP
+        self._state: _State | None = None
 
         springs = None
         if stitches:
             nodes, components = np.divmod(stitches.dofs, 2)
             springs = self._components * nodes + components
         unknowns = _unknowns_of(ties, lifts)
-        self.system = ReducedSystem(sheet.space, sheet.stiffness_form, unknowns, springs)
+        system = RepeatedSystem if sheet.space.comm.size == 1 else ReducedSystem
+        self.system: TiedSystem = system(sheet.space, sheet.stiffness_form, unknowns, springs)
 
     # Setting up a run
 
@@ -102,9 +116,9 @@ class Membrane:
         self.resting_area = float(np.linalg.det(stretch))
         with self._at_rest():
             resting_forces = self.skin_forces()
-            self._lasting_load = resting_forces.copy()
-            self._lasting_load.reshape(-1, self._components)[on_cuts] = 0
-            self._cut_load = resting_forces - self._lasting_load
+            self._kept_load = resting_forces.copy()
+            self._kept_load.reshape(-1, self._components)[on_cuts] = 0
+            self._cut_load = resting_forces - self._kept_load
             self._scale_penalties()
 
     def _scale_penalties(self) -> None:
@@ -116,7 +130,7 @@ class Membrane:
         if self.stitches:
             self.stitches.skin_stiffness = stiffness
         if isinstance(self.sheet, CurvedSheet):
-            self.sheet.bed.set_springs(stiffness, self._lasting_load[2::3])
+            self.sheet.bed.set_springs(stiffness, self._kept_load[2::3])
 
     def let_lift(self, may_lift: bool) -> None:
         if isinstance(self.sheet, CurvedSheet):
@@ -134,9 +148,14 @@ class Membrane:
 
     def moves(self, q: Array) -> Array:
         """The same, with any lift as a third column."""
-        displacement = self.system.expand(q) + self.closure * self._shift
-        self.sheet.deform(displacement)
-        return displacement.reshape(-1, self._components)
+        # Newton's method asks for the energy, the gradient and the Hessian of each state in turn.
+        state = self._state
+        if state is None or state.closure != self.closure or not np.array_equal(state.q, q):
+            displacement = self.system.expand(q) + self.closure * self._shift
+            self.sheet.deform(displacement)
+            state = _State(q.copy(), self.closure, displacement.reshape(-1, self._components))
+            self._state = state
+        return state.moves
 
     def stored_energy(self) -> float:
         """The energy in the skin and its tethers, as last deformed. Infinite if a cell inverts."""
@@ -207,7 +226,9 @@ class Membrane:
             return self.energy(q) != capped_energy
 
     def _dead_load(self) -> Array:
-        return self._lasting_load + (1 - self.closure) * self._cut_load
+        if self.closure == 1:
+            return self._kept_load
+        return self._kept_load + (1 - self.closure) * self._cut_load
 
     def _padded(self, in_plane: Array) -> Array:
         """As a nodal vector, with 0 for any lift."""
@@ -228,6 +249,7 @@ class Membrane:
     def _at_rest(self) -> Iterator[None]:
         """The true material, at u = 0."""
         self.sheet.deform(np.zeros(self.sheet.space.size))
+        self._state = None
         with self._uncapped():
             yield
 

@@ -7,8 +7,7 @@ every force by ten. A stress says nearly the same of any material.
 from typing import Any
 
 import numpy as np
-from scipy.linalg import expm
-from scipy.optimize import least_squares
+from scipy.optimize import root
 
 from sutura.arrays import Array
 from sutura.errors import RunFailed
@@ -19,6 +18,7 @@ _FIRST_STRAIN = 0.05
 _LARGEST_STRAIN = 2
 _ROUND_OFF = 1e-15
 _MISSED = 1e-8
+_NUDGES = 1e-8 * np.vstack([np.zeros(3), np.eye(3)])  # None, and then one of each strain
 
 
 def resting_stretch(material: Any, values: Values) -> Array:
@@ -49,29 +49,29 @@ def stretch_for(stress: Array, law: PointLaw) -> Array:
     if not scale:
         return np.eye(2)
 
-    def stretch_of(strain: Array) -> Array:
-        return expm(np.array([[strain[0], strain[2]], [strain[2], strain[1]]]))
-
-    def misses(strain: Array) -> Array:
-        (found,) = law.cauchy_stresses(stretch_of(strain)[None])
+    def misses_and_slopes(strain: Array) -> tuple[Array, Array]:
+        found = law.cauchy_stresses(_stretches_of(strain + _NUDGES))
         # asinh tames an exponential that has overshot.
-        return np.arcsinh((found - stress)[[0, 1, 0], [0, 1, 1]] / scale)
+        misses = np.arcsinh((found - stress)[:, [0, 1, 0], [0, 1, 1]] / scale)
+        return misses[0], (misses[1:] - misses[0]).T / _NUDGES.max()
 
-    fit = least_squares(
-        misses,
-        [_FIRST_STRAIN, _FIRST_STRAIN, 0],
-        bounds=(-_LARGEST_STRAIN, _LARGEST_STRAIN),
-        x_scale=_FIRST_STRAIN,
-        xtol=_ROUND_OFF,
-        ftol=_ROUND_OFF,
-        gtol=_ROUND_OFF,
-    )
+    options = {"xtol": _ROUND_OFF, "ftol": _ROUND_OFF, "factor": 1, "diag": np.ones(3)}
+    first_guess = [_FIRST_STRAIN, _FIRST_STRAIN, 0]
+    with np.errstate(all="ignore"):
+        fit = root(misses_and_slopes, first_guess, method="lm", jac=True, options=options)
     if not np.abs(fit.fun).max() < _MISSED:
         raise RunFailed(
             f"no stretch gives this material a resting stress of {1000 * stress.max():.3g} kPa. "
             "Lower tension_along and tension_across, or give prestretch_along."
         )
-    return stretch_of(fit.x)
+    return _stretches_of(fit.x[None])[0]
+
+
+def _stretches_of(strains: Array) -> Array:
+    """The exponentials of logarithmic strains, which are rows of xx, yy and xy."""
+    tensors = strains.clip(-_LARGEST_STRAIN, _LARGEST_STRAIN)[:, [[0, 2], [2, 1]]]
+    principal, axes = np.linalg.eigh(tensors)
+    return (axes * np.exp(principal)[:, None]) @ axes.mT
 
 
 def _along_theta(along: float, across: float, values: Values) -> Array:

@@ -1,4 +1,4 @@
-"""The shape functions of a six-node triangle, in the order of a `Skin`'s nodes."""
+"""The six-node triangle: its shape functions, in the order of a `Skin`'s nodes, and quadrature."""
 
 import basix
 import numpy as np
@@ -7,6 +7,20 @@ from sutura.arrays import Array
 
 _ELEMENT = basix.create_element(basix.ElementFamily.P, basix.CellType.triangle, 2)
 _FROM_BASIX = [0, 1, 2, 5, 3, 4]
+
+QUADRATURE_DEGREE = 2  # Three points in a cell, which integrate its small-strain energy exactly
+POINTS, _ = basix.make_quadrature(basix.CellType.triangle, QUADRATURE_DEGREE)  # Of equal weight
+NODES = _ELEMENT.points[_FROM_BASIX]
+
+
+def barycentric(points: Array) -> Array:
+    """Points of the reference triangle × corners."""
+    return np.column_stack([1 - points.sum(axis=1), points])
+
+
+def from_quadrature_points(points: Array) -> Array:
+    """The matrix that carries what is linear in a cell, as F is, from `POINTS` to these."""
+    return barycentric(points) @ np.linalg.inv(barycentric(POINTS))
 
 
 def shape_values(points: Array) -> Array:

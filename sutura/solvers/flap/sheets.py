@@ -1,37 +1,30 @@
-"""The energy that flat skin stores, with its derivatives, in two kinds.
+"""The energy that flat skin stores, with its derivatives.
 
-A `ResistingSheet` bears compression, as in the paper, and is all UFL. A `WrinklingSheet` folds
-instead. Its stress needs a search at each quadrature point, so its forms are given their values.
-`curved_sheet` has a third kind, for scans.
+Three classes offer these to the `Membrane`. A `FlatSheet`, here, is the usual one. `form_sheet` has
+the same energy written as UFL forms, which is the easiest to read, and `curved_sheet` is for scans.
 """
 
-import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import basix
-import basix.ufl
 import numpy as np
-import ufl
-from dolfinx import fem
 
 from sutura.arrays import Array
 from sutura.geometry.meshing import Triangles
 from sutura.parameters import Values
 from sutura.random_fields import factors_at
-from sutura.solvers.fem.compiling import compile_expression, compile_form
-from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.space import Space
-from sutura.solvers.flap import relaxation
+from sutura.solvers.fem.tied import TiedSystem
+from sutura.solvers.flap import flat_cells, response
 from sutura.solvers.flap.point_law import PointLaw
-from sutura.solvers.materials import NO_CAP, cap_exponentials, cauchy_stress, largest_eigenvalue
-
-QUADRATURE_DEGREE = 2  # Three points in a cell, which integrate its small-strain energy exactly
-POINTS, _ = basix.make_quadrature(basix.CellType.triangle, QUADRATURE_DEGREE)  # Of equal weight
-
-_INVERTED = 1e200  # The energy density of an inverted cell: C has no literal for infinity.
-SHAPE_KEEPING = 0.01  # η in `relaxation`, over the skin's least shear modulus
+from sutura.solvers.flap.shapes import POINTS, from_quadrature_points, shape_gradients, shape_values
+from sutura.solvers.flap.tensors import (
+    determinants,
+    largest_strains,
+    principal_values,
+    times_transposed,
+)
 
 
 class PointStates(NamedTuple):
@@ -46,182 +39,161 @@ class PointStates(NamedTuple):
     own_area: Array
 
 
-class _FlatSheet:
-    """Skin in a plane, on springs.
+def states_without_folds(F: Array, stress: Array) -> PointStates:
+    """Of skin that bears compression, with the area that it would have if it could fold.
+
+    Pulled one way by λ, skin narrows by itself to an area of √λ. Any less, it would fold.
+    """
+    area = determinants(F)
+    is_compressed = principal_values(stress).least < 0
+    unfolded = np.maximum(area, np.exp(largest_strains(F) / 2))
+    return PointStates(F, stress, np.where(is_compressed, unfolded, area))
+
+
+class InAPlane:
+    """What is true of any sheet that lies in its mesh's own plane.
 
     Attributes:
-        u, F: The displacement as last set by `deform`, and its deformation gradient.
         area_ratios: Of true areas to those of the mesh.
     """
 
     area_ratios = 1.0
 
-    def __init__(self, space: Space) -> None:
-        self.space = space
-        self.u = fem.Function(space.V)
-        self._resting_stretch = fem.Constant(space.mesh, np.eye(2))
-        self._tether_stiffness = space.by_cell()
-        self._thickness = space.by_cell()  # Over the usual one
-        self.F = (ufl.Identity(2) + ufl.grad(self.u)) * self._resting_stretch
-        self._in_tethers = self._tether_stiffness / 2 * ufl.inner(self.u, self.u)
-
-    def set_tethering(self, stiffness: Array | float) -> None:
-        """Set k in each cell: the stiffness of the tissue below, over the skin's thickness."""
-        self.space.fill(self._tether_stiffness, stiffness)
-
-    def _set_thickness(self, values: Values) -> Array:
-        """Returns that of each of this rank's cells, over the usual one."""
-        whole = self.space.whole
-        centroids = whole.points[whole.cells[:, :3]].mean(axis=1)
-        self.space.fill(self._thickness, factors_at(values, "thickness", centroids))
-        return self._thickness.x.array
-
-    def set_resting_stretch(self, stretch: Array) -> None:
-        self._resting_stretch.value = stretch
-
-    def deform(self, nodal: Array) -> None:
-        self.space.assign(self.u, nodal)
-
-    def strain_gauge(self, points: Array, cells: Array) -> Callable[[], Array]:
+    def strain_gauge(self, points: Array, cells: Array) -> Callable[[PointStates], Array]:
         """A function that gives ln of the largest stretch, at these points of these cells."""
-        strain = compile_expression(ufl.ln(largest_eigenvalue(self.F.T * self.F)) / 2, points)
-        return lambda: self.space.evaluate(strain, cells)
+        to_points = from_quadrature_points(points)
+
+        def strains(states: PointStates) -> Array:
+            F = np.tensordot(states.F[cells], to_points, axes=(1, 1))
+            return largest_strains(np.moveaxis(F, -1, 1))
+
+        return strains
 
     def stretches(self, places: Array) -> Array:
         """From lengths in the mesh to true ones, at each place."""
         return np.tile(np.eye(2), (len(places), 1, 1))
 
 
-class ResistingSheet(_FlatSheet):
-    """Skin that stays flat, however it is pushed."""
+class FlatSheet(InAPlane):
+    """Skin in a plane, on springs. Each rank computes its own cells.
 
-    wrinkles = False
+    Args:
+        wrinkles: Whether it folds when it is pushed together, or else bears compression.
 
-    def __init__(self, space: Space, material: Any) -> None:
-        super().__init__(space)
-        F, u = self.F, self.u
-        self._constants = {
-            field.name: fem.Constant(space.mesh, 1.0) for field in dataclasses.fields(material)
-        }
-        self._exponent_cap = fem.Constant(space.mesh, NO_CAP)
-        law = material(**self._constants)
+    Attributes:
+        stiffness_form: It gives the matrix its pattern, and `assemble` its numbers.
+    """
 
-        dx = ufl.dx(space.mesh, degree=QUADRATURE_DEGREE)
-        in_skin = self._thickness * cap_exponentials(law.energy(F), self._exponent_cap)
-        density = in_skin + self._in_tethers
-        force = ufl.derivative(density * dx, u)
-        # The line search must never accept a step that turns a cell inside out.
-        guarded_density = ufl.conditional(ufl.det(F) > 0, density, _INVERTED)
-        self._energy_form = compile_form(guarded_density * dx)
-        self._force_form = compile_form(force)
-        self.stiffness_form = compile_form(ufl.derivative(force, u))
-        self._states = compile_expression(ufl.as_tensor([F, cauchy_stress(law, F)]), POINTS)
-
-    def set_material(self, values: Values) -> None:
-        self._set_thickness(values)
-        for name, constant in self._constants.items():
-            constant.value = values[name]
-
-    def cap_exponents(self, cap: float) -> None:
-        self._exponent_cap.value = cap
-
-    def energy(self) -> float:
-        """It is infinite if a cell inverts."""
-        energy = self.space.integrate(self._energy_form)
-        return energy if energy < math.sqrt(_INVERTED) else math.inf
-
-    def forces(self) -> Array:
-        return self.space.assemble(self._force_form)
-
-    def assemble(self, system: ReducedSystem, link_blocks: Array | None) -> None:
-        system.assemble(link_blocks)
-
-    def states(self) -> PointStates:
-        """Pulled one way by λ, skin narrows by itself to an area of √λ. Any less, it would fold."""
-        both = self.space.evaluate(self._states).reshape(-1, len(POINTS), 2, 2, 2)
-        F, stress = both[:, :, 0], both[:, :, 1]
-        area = determinants(F)
-        largest_stretch = np.sqrt(principal_values(F.mT @ F).largest)
-        is_compressed = principal_values(stress).least < 0
-        unfolded = np.maximum(area, np.sqrt(largest_stretch))
-        return PointStates(F, stress, np.where(is_compressed, unfolded, area))
-
-
-class WrinklingSheet(_FlatSheet):
-    """Skin that bears no compression. `relaxation` has the method."""
-
-    wrinkles = True
-
-    def __init__(self, space: Space, material: Any) -> None:
-        super().__init__(space)
-        F, u = self.F, self.u
+    def __init__(self, space: Space, material: Any, wrinkles: bool) -> None:
+        self.space = space
+        self.wrinkles = wrinkles
+        self.stiffness_form = space.pattern_form()
         self._law = PointLaw(material)
-        self._F_at_points = compile_expression(F, POINTS)
-        self._local_cells = np.arange(len(space.cells), dtype=np.int32)
-        self._areas = Triangles(space.whole.points, space.whole.cells[space.cells]).areas
-        self._weights = np.empty(0)
-        self._shape_keeping = 0.0
-        self._F = np.empty(0)
+        self._eta = 0.0
+        self._resting_stretch = np.eye(2)
 
-        self._stress = _at_points(space, shape=(2, 2))
-        self._tangent = _at_points(space, shape=(2, 2, 2, 2))
-        dF = ufl.derivative(F, u, ufl.TrialFunction(space.V))
-        virtual_F = ufl.derivative(F, u, ufl.TestFunction(space.V))
-        i, j, k, m = ufl.indices(4)
-        dx = ufl.dx(space.mesh, degree=QUADRATURE_DEGREE)
-        tether_force = ufl.derivative(self._in_tethers * dx, u)
-        stiffness = self._thickness * virtual_F[i, j] * self._tangent[i, j, k, m] * dF[k, m] * dx
-        self._tether_energy_form = compile_form(self._in_tethers * dx)
-        self._force_form = compile_form(
-            self._thickness * ufl.inner(self._stress, virtual_F) * dx + tether_force
+        nodes = space.whole.cells[space.cells]
+        corners = space.whole.points[nodes[:, :3]]
+        self._centroids = corners.mean(axis=1)
+        self._point_areas = Triangles(space.whole.points, nodes).areas / len(POINTS)
+        self._gradients = shape_gradients(POINTS, corners)
+        point_count = len(nodes) * len(POINTS)
+        self._cells = flat_cells.FlatCells(
+            nodes=nodes.astype(np.uint32, order="C"),
+            G=self._gradients.copy(),
+            weights=np.empty(point_count),
+            shapes=shape_values(POINTS).copy(),
+            tethers=np.zeros(len(nodes)),
         )
-        self.stiffness_form = compile_form(stiffness + ufl.derivative(tether_force, u))
+
+        self._u = np.zeros((len(space.whole.points), 2))
+        self._is_up_to_date = False
+        self._F = np.empty((point_count, 4))
+        self._response = response.empty_response(point_count)
+        self._energy = 0.0
+        self._forces = np.empty(0)
+
+    # Setting up a run
 
     def set_material(self, values: Values) -> None:
-        self._weights = np.repeat(self._areas * self._set_thickness(values), len(POINTS)) / len(
-            POINTS
-        )
         self._law.set_material(values)
-        self._shape_keeping = SHAPE_KEEPING * self._law.least_stiffness()
-        self._F = np.empty(0)
+        if self.wrinkles:
+            self._eta = response.SHAPE_KEEPING * self._law.least_stiffness()
+        thickness = factors_at(values, "thickness", self._centroids)
+        self._cells.weights[:] = np.repeat(self._point_areas * thickness, len(POINTS))
+        self._is_up_to_date = False
 
     def cap_exponents(self, cap: float) -> None:
-        self._law.cap_exponents(cap)
-        self._F = np.empty(0)
+        if cap != self._law.cap:
+            self._law.cap_exponents(cap)
+            self._is_up_to_date = False
+
+    def set_tethering(self, stiffness: Array | float) -> None:
+        """Set k in each cell: the stiffness of the tissue below, over the skin's thickness."""
+        in_own_cells = np.broadcast_to(stiffness, len(self.space.whole.cells))[self.space.cells]
+        self._cells.tethers[:] = in_own_cells * self._point_areas
+        self._is_up_to_date = False
+
+    def set_resting_stretch(self, stretch: Array) -> None:
+        self._resting_stretch = np.array(stretch, order="C")
+        np.matmul(self._gradients.reshape(-1, 2), stretch, out=self._cells.G.reshape(-1, 2))
+        self._is_up_to_date = False
+
+    # Its state
+
+    def deform(self, nodal: Array) -> None:
+        self._u = nodal.reshape(-1, 2)
+        self._is_up_to_date = False
 
     def energy(self) -> float:
+        """It is infinite if a cell inverts, and the skin cannot fold."""
         self._update()
-        in_skin = self.space.total(np.array([self._weights @ self._energies]))[0]
-        return float(in_skin) + self.space.integrate(self._tether_energy_form)
+        return self._energy
 
     def forces(self) -> Array:
         self._update()
-        return self.space.assemble(self._force_form)
+        return self._forces
 
-    def assemble(self, system: ReducedSystem, link_blocks: Array | None) -> None:
+    def assemble(self, system: TiedSystem, link_blocks: Array | None) -> None:
         self._update()
-        system.assemble(link_blocks)
+        blocks = system.start_assembly(link_blocks)
+        flat_cells.add_stiffness(
+            self._cells, self._F, self._response.results, self._eta, system.blocks_of_cells, blocks
+        )
 
     def _update(self) -> None:
-        """Give the forms the stress and the tangent of the present F, unless they have them."""
-        F = self._F_at_points.eval(self.space.mesh, self._local_cells).reshape(-1, 4)
-        if np.array_equal(F, self._F):
+        """Compute the energy and the forces of the present state, unless that has been done."""
+        if self._is_up_to_date:
             return
-        self._F = F
-        self._energies, self._own_areas = relaxation.respond(
-            self._law.kernel,
-            self._law.constants,
-            self._shape_keeping,
-            F,
-            self._stress.x.array.reshape(-1, 4),
-            self._tangent.x.array.reshape(-1, 4, 4),
-        )
+        cells = self._cells
+        law = self._law
+        flat_cells.fill_deformation_gradients(cells, self._resting_stretch, self._u, self._F)
+        if self.wrinkles:
+            response.respond_wrinkling(
+                law.kernel, law.constants, self._eta, self._F, self._response
+            )
+        else:
+            response.respond_resisting(law.kernel, law.constants, self._F, self._response)
+
+        forces = np.zeros_like(self._u)
+        flat_cells.add_stress_forces(cells, self._response.stresses, forces)
+        in_tethers = flat_cells.add_tether_forces(cells, self._u, forces)
+        self._forces = self.space.total(forces.ravel())
+        with np.errstate(over="ignore", invalid="ignore"):
+            own_energy = cells.weights @ self._response.energies + in_tethers
+        energy = float(self.space.total(np.array([own_energy]))[0])
+        self._energy = energy if math.isfinite(energy) else math.inf
+        self._is_up_to_date = True
+
+    # Measuring it
 
     def states(self) -> PointStates:
         self._update()
         F = self._gathered(self._F.reshape(-1, 2, 2))
-        stress = self._gathered(self._stress.x.array.reshape(-1, 2, 2))
-        return PointStates(F, stress @ F.mT, self._gathered(self._own_areas))
+        stress = times_transposed(self._gathered(self._response.stresses.reshape(-1, 2, 2)), F)
+        if self.wrinkles:
+            return PointStates(F, stress, self._gathered(self._response.own_areas))
+        return states_without_folds(F, stress)
 
     def _gathered(self, local: Array) -> Array:
         """From this rank's points to those of the whole mesh."""
@@ -229,27 +201,3 @@ class WrinklingSheet(_FlatSheet):
         whole = np.zeros((len(self.space.whole.cells), *shape))
         whole[self.space.cells] = local.reshape(-1, *shape)
         return self.space.total(whole)
-
-
-def _at_points(space: Space, shape: tuple[int, ...]) -> fem.Function:
-    element = basix.ufl.quadrature_element("triangle", shape, degree=QUADRATURE_DEGREE)
-    return fem.Function(fem.functionspace(space.mesh, element))
-
-
-class Principal(NamedTuple):
-    """Of symmetric 2 × 2 tensors: their eigenvalues, and the angle of the larger in radians."""
-
-    largest: Array
-    least: Array
-    angle: Array
-
-
-def principal_values(tensors: Array) -> Principal:
-    """From Mohr's circle."""
-    centre = (tensors[..., 0, 0] + tensors[..., 1, 1]) / 2
-    spoke = (tensors[..., 0, 0] - tensors[..., 1, 1]) / 2 + 1j * tensors[..., 0, 1]
-    return Principal(centre + np.abs(spoke), centre - np.abs(spoke), np.angle(spoke) / 2)
-
-
-def determinants(F: Array) -> Array:
-    return F[..., 0, 0] * F[..., 1, 1] - F[..., 0, 1] * F[..., 1, 0]

@@ -36,11 +36,13 @@ from sutura.solvers.flap import surroundings
 from sutura.solvers.flap.closure import FIRST_STEP, close_from_guesses, close_gradually
 from sutura.solvers.flap.curved_sheet import CurvedSheet
 from sutura.solvers.flap.domain import FlapDomain
+from sutura.solvers.flap.form_sheet import FormSheet
 from sutura.solvers.flap.layout import stitching_of
 from sutura.solvers.flap.measures import Measures
 from sutura.solvers.flap.membrane import Membrane, Sheet
+from sutura.solvers.flap.point_law import is_built_in
 from sutura.solvers.flap.resting import resting_stretch
-from sutura.solvers.flap.sheets import ResistingSheet, WrinklingSheet
+from sutura.solvers.flap.sheets import FlatSheet
 from sutura.solvers.flap.site import Site
 from sutura.solvers.flap.starts import WarmStarts
 from sutura.solvers.flap.stitches import Stitches
@@ -77,6 +79,7 @@ class FlapSolver:
         lifts = self._lifts_of(values) if self._site else None
         self.membrane = Membrane(sheet, _ties_of(skin, values), self.stitches, lifts)
         self._material = material
+        self._on_cuts = np.setdiff1d(np.concatenate([skin.rim, *skin.lips]), skin.rim)
 
         self._domain = FlapDomain.of_skin(skin, values["pattern"], stitching, self._site)
         stitch_places = skin.points[self._domain.stitches[:, 0]]
@@ -115,6 +118,7 @@ class FlapSolver:
 
         membrane = self.membrane
         membrane.factorise_hessian(q)
+        membrane.system.make_exact()
         residual = membrane.gradient(q)  # Nearly zero, but not beside the effect of so small a step
         outputs = self._measure(q, values)
         quotients: dict[str, list[Any]] = {output: [] for output in outputs}
@@ -216,8 +220,7 @@ class FlapSolver:
         sheet.set_material(values)
         is_tethered = values["tethering"] or values["pedicle"]
         sheet.set_tethering(self._bed.stiffness(values) if is_tethered else 0)
-        on_cuts = np.setdiff1d(np.concatenate([self.skin.rim, *self.skin.lips]), self.skin.rim)
-        self.membrane.set_resting_stretch(resting_stretch(self._material, values), on_cuts)
+        self.membrane.set_resting_stretch(resting_stretch(self._material, values), self._on_cuts)
 
     def _lifts_of(self, values: Values) -> Array:
         """Only undermined skin can lift, and no margin. The two lips of a seam lift together."""
@@ -245,9 +248,10 @@ class FlapSolver:
 def _sheet_of(space: Space, skin: Skin, material: Any, values: Values) -> Sheet:
     if site := values.get("site"):
         return CurvedSheet(space, skin, site, material)
-    if values["compression"] == "wrinkles":
-        return WrinklingSheet(space, material)
-    return ResistingSheet(space, material)
+    wrinkles = values["compression"] == "wrinkles"
+    if wrinkles or is_built_in(material):
+        return FlatSheet(space, material, wrinkles)
+    return FormSheet(space, material)
 
 
 def _places_in_space(skin: Skin, site: Site, moves: Array) -> dict[str, Array]:

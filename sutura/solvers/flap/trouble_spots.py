@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from sutura.arrays import Array
 from sutura.geometry.skin.mesh import Skin
 from sutura.parameters import Values
-from sutura.solvers.flap.sheets import POINTS
+from sutura.solvers.flap.shapes import POINTS, barycentric
 
 # mm. Each weight is 1 within about half of its radius, and falls to 0 at it.
 _DOG_EAR_RADIUS = 10.0
@@ -26,8 +26,7 @@ class TroubleSpots:
     def __init__(self, skin: Skin) -> None:
         on_cuts = np.concatenate([lip[::2] for lip in skin.lips] or [skin.rim])
         self._places = skin.points[on_cuts]
-        barycentric = np.column_stack([1 - POINTS.sum(axis=1), POINTS])
-        points = (barycentric @ skin.points[skin.cells[:, :3]]).reshape(-1, 2)
+        points = (barycentric(POINTS) @ skin.points[skin.cells[:, :3]]).reshape(-1, 2)
         areas = np.repeat(skin.areas, len(POINTS)) / len(POINTS)
 
         # A cell that is larger than the radius still needs some point within it.
@@ -46,12 +45,11 @@ class TroubleSpots:
         self._tear_sums = sums_within(tear_radius)
         self._tear_areas = self._tear_sums.sum(axis=1)
 
-    def dog_ear(self, spare: Array, spare_angle: Array) -> dict[str, Any]:
-        """From the spare area for each unit of area at rest, and its direction in radians."""
+    def dog_ear(self, spare: Array, doubled_directions: Array) -> dict[str, Any]:
+        """From the spare area for each unit of area at rest, and its direction: see `Principal`."""
         areas = self._dog_ear_sums @ spare.ravel()
         worst = areas.argmax()
-        # Directions that are half a turn apart are the same.
-        (doubled,) = self._dog_ear_sums[[worst]] @ (spare * np.exp(2j * spare_angle)).ravel()
+        (doubled,) = self._dog_ear_sums[[worst]] @ (spare * doubled_directions).ravel()
         return {
             "dog_ear": areas[worst],
             "dog_ear_at": self._places[worst],

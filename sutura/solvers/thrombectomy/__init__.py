@@ -9,7 +9,7 @@ Start with `procedure`, which runs the operation, and `stepping`, which takes on
 - The forces on the clot: `elasticity`, `stresses` and `bending` within it; `wall`, `struts`,
   `neighbours`, `friction` and `anchors` where it touches; and `blood`.
 - The forces on the stent: `opening`, `rings`, `device`, `tension`.
-- The parts of the kernels: `relaxation`, `columns`, `wires`, `proximity`, `algebra`, `compiled`.
+- The parts of the kernels: `relaxation`, `columns`, `wires`, `proximity`, `algebra`.
 - The results: `measures`, `record`, `fate`, `bodies`, `cameras`, `pictures`.
 - The compression test, in dolfinx: `compression`, `statics`.
 

@@ -7,7 +7,7 @@ vectors have a row for each component and a column for each node.
 import math
 
 from sutura.arrays import Array
-from sutura.solvers.thrombectomy.compiled import inlined
+from sutura.solvers.compiled import inlined
 
 Vector = tuple[float, float, float]
 Tensor = tuple[Vector, Vector, Vector]

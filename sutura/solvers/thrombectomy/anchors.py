@@ -17,8 +17,8 @@ import igl
 import numpy as np
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import kernel
 from sutura.solvers.thrombectomy.algebra import TINY, at, dot, minus, plus, times, weighted_sum
-from sutura.solvers.thrombectomy.compiled import kernel
 from sutura.solvers.thrombectomy.neighbours import nodes_of, vectors_at
 from sutura.solvers.thrombectomy.relaxation import Body
 from sutura.solvers.thrombectomy.struts import share_on_clot, share_reaction

@@ -5,9 +5,9 @@ coordinates as (∂X/∂(x, y, z))ᵀ F, which does the same work.
 """
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import Tensor, apply, at, plus, put, weighted_sum
 from sutura.solvers.thrombectomy.columns import PrismColumns
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.elasticity import add_elastic_forces
 from sutura.solvers.thrombectomy.relaxation import STIFFNESS, Body, add_load
 from sutura.solvers.thrombectomy.stresses import ClotLaw

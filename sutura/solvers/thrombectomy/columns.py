@@ -11,6 +11,7 @@ import numpy as np
 from sutura.arrays import Array
 from sutura.geometry.meshing import PRISM
 from sutura.geometry.vessels.cylinder import Cylinder
+from sutura.solvers.compiled import inlined
 from sutura.solvers.thrombectomy.algebra import (
     Tensor,
     Vector,
@@ -19,7 +20,6 @@ from sutura.solvers.thrombectomy.algebra import (
     times_transpose,
     transpose,
 )
-from sutura.solvers.thrombectomy.compiled import inlined
 
 Tetrahedron = tuple[Vector, Vector, Vector, Vector]
 

@@ -17,9 +17,10 @@ from sutura.geometry.vessels.cylinder import Cylinder
 from sutura.meshes import signed_volumes
 from sutura.outputs import Solution
 from sutura.parameters import Values
-from sutura.solvers.fem.linear import HELD, ReducedSystem
+from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.newton import minimise
 from sutura.solvers.fem.space import Space
+from sutura.solvers.fem.tied import HELD
 from sutura.solvers.thrombectomy.algebra import X, Y, Z
 from sutura.solvers.thrombectomy.domains import CompressionDomain
 from sutura.solvers.thrombectomy.foam import POISSON, QUOTED_COMPRESSION, Foam, UniaxialCurve

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import at, put
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.relaxation import Body, add_load
 from sutura.solvers.thrombectomy.rings import (
     Stent,

@@ -19,6 +19,7 @@ from numba.extending import intrinsic
 from numpy import uint64
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import (
     Tensor,
     Vector,
@@ -36,7 +37,6 @@ from sutura.solvers.thrombectomy.columns import (
     left_cauchy_green,
     rest_shapes,
 )
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.relaxation import LOAD_ROWS, Body
 from sutura.solvers.thrombectomy.stresses import ClotLaw, foam_stress, tabulated_stress
 

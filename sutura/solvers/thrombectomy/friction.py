@@ -2,8 +2,8 @@
 
 import math
 
+from sutura.solvers.compiled import inlined
 from sutura.solvers.thrombectomy.algebra import Vector, dot, minus, times
-from sutura.solvers.thrombectomy.compiled import inlined
 
 
 @inlined

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from sutura.arrays import Array
 from sutura.geometry.vessels.cylinder import Cylinder
+from sutura.solvers.compiled import kernel
 from sutura.solvers.thrombectomy.algebra import at, eigenvalues, put
 from sutura.solvers.thrombectomy.columns import (
     PrismColumns,
@@ -18,7 +19,6 @@ from sutura.solvers.thrombectomy.columns import (
     left_cauchy_green,
     rest_shapes,
 )
-from sutura.solvers.thrombectomy.compiled import kernel
 from sutura.solvers.thrombectomy.fibres import fibre_energy
 from sutura.solvers.thrombectomy.foam import (
     LEAST_TESTED_STRETCH,

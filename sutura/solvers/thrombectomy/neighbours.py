@@ -17,6 +17,7 @@ import numpy as np
 
 from sutura.arrays import Array
 from sutura.geometry.vessels.cylinder import Cylinder
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import (
     Vector,
     Z,
@@ -28,7 +29,6 @@ from sutura.solvers.thrombectomy.algebra import (
     times,
     weighted_sum,
 )
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.proximity import along_segment, between_segments, in_triangle
 from sutura.solvers.thrombectomy.relaxation import Body
 from sutura.solvers.thrombectomy.wires import Wires

@@ -3,8 +3,8 @@
 A place on a segment is given as a fraction, from 0 at its first end to 1 at its second.
 """
 
+from sutura.solvers.compiled import inlined
 from sutura.solvers.thrombectomy.algebra import TINY, Vector, cross, dot, minus, times
-from sutura.solvers.thrombectomy.compiled import inlined
 
 _PARALLEL = 1e-12  # The squared sine of an angle below which two segments count as parallel
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import TINY, Vector, X, Y, Z, at, dot, put, times
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 
 STIFFNESS = 3  # The row of a body's load that follows the three of force
 LOAD_ROWS = 4

@@ -13,8 +13,8 @@ import numpy as np
 from sutura.arrays import Array
 from sutura.geometry.vessels.stent import Lattice
 from sutura.parameters import Values
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import X, Y, at, minus, plus, put, times
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.opening import opening_forces
 from sutura.solvers.thrombectomy.relaxation import STIFFNESS, Body, add_load
 from sutura.solvers.thrombectomy.wall import Vessel, curvature_at

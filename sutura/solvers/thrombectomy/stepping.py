@@ -6,10 +6,10 @@
 3. Move the clot and the rings (see `relaxation`), and put the wires where they now belong.
 """
 
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import Z
 from sutura.solvers.thrombectomy.anchors import add_anchor_forces
 from sutura.solvers.thrombectomy.bending import add_bent_elastic_forces
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.device import add_confining_forces, add_tie_force, place_wires
 from sutura.solvers.thrombectomy.elasticity import add_elastic_forces
 from sutura.solvers.thrombectomy.neighbours import SKIN, ContactPairs, motion_since_listing

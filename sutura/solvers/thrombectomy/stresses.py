@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import inlined
 from sutura.solvers.thrombectomy.algebra import (
     Tensor,
     Vector,
@@ -20,7 +21,6 @@ from sutura.solvers.thrombectomy.algebra import (
     times_transpose,
     trace,
 )
-from sutura.solvers.thrombectomy.compiled import inlined
 from sutura.solvers.thrombectomy.fibres import TESTED_EXTENSION
 from sutura.solvers.thrombectomy.foam import BETA, Foam, UniaxialCurve, principal_function
 

@@ -12,6 +12,7 @@ the clot cannot be forced through. Friction follows Coulomb's law. `neighbours` 
 import math
 
 from sutura.arrays import Array
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import (
     ZERO,
     Vector,
@@ -23,7 +24,6 @@ from sutura.solvers.thrombectomy.algebra import (
     times,
     weighted_sum,
 )
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.friction import coulomb_friction
 from sutura.solvers.thrombectomy.neighbours import (
     ClosestPoints,

@@ -16,8 +16,8 @@ import numpy as np
 
 from sutura.arrays import Array
 from sutura.parameters import Values
+from sutura.solvers.compiled import kernel
 from sutura.solvers.thrombectomy.algebra import X, Y
-from sutura.solvers.thrombectomy.compiled import kernel
 from sutura.solvers.thrombectomy.relaxation import Body, add_load
 from sutura.solvers.thrombectomy.rings import RADIUS, Stent, stop_collapse
 from sutura.solvers.thrombectomy.schedule import steps_per_output

@@ -14,8 +14,8 @@ import numpy as np
 
 from sutura.arrays import Array
 from sutura.geometry.vessels.centreline import SPACING, Centreline
+from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.algebra import ZERO, Z, at, minus, plus, put, times
-from sutura.solvers.thrombectomy.compiled import inlined, kernel
 from sutura.solvers.thrombectomy.friction import coulomb_friction
 from sutura.solvers.thrombectomy.relaxation import Body, add_load
 

@@ -35,4 +35,5 @@ def _forget_stale_kernels(folder: Path) -> None:
                 index.unlink()
 
 
-_forget_stale_kernels(Path(__file__).parent)
+for _package in Path(__file__).parent.glob("*/__init__.py"):
+    _forget_stale_kernels(_package.parent)
