@@ -13,6 +13,7 @@ from sutura.solvers.fem.compiling import compile_form
 from sutura.solvers.fem.iterative import MultigridSystem
 from sutura.solvers.fem.linear import ReducedSystem
 from sutura.solvers.fem.newton import minimise
+from sutura.solvers.fem.repeated import RepeatedSystem
 from sutura.solvers.fem.space import Space
 from sutura.solvers.fem.tied import HELD
 
@@ -69,12 +70,12 @@ def conduction():
     return space, compile_form(conductivity * ufl.dot(trial, test) * ufl.dx), conductivity
 
 
-def rod_with_ends_tied_and_held(space, form):
+def rod_with_ends_tied_and_held(space, form, kind=ReducedSystem):
     """The nodes at z = 0 are held, and those at z = 3 share the first unknown."""
     inner = (Z > 0) & (Z < 3)
     unknown = np.where(Z == 0, HELD, 0)
     unknown[inner] = 1 + np.arange(inner.sum())
-    return ReducedSystem(space, form, unknown)
+    return kind(space, form, unknown)
 
 
 def test_a_flow_into_the_tied_end_of_a_rod_gives_a_linear_temperature(conduction):
@@ -86,15 +87,30 @@ def test_a_flow_into_the_tied_end_of_a_rod_gives_a_linear_temperature(conduction
     assert system.expand(system.solve(flow)) == pytest.approx(Z / AREA)
 
 
-def test_a_system_whose_first_matrix_is_indefinite_says_so_and_solves_the_next(conduction):
+@pytest.mark.parametrize("kind", [ReducedSystem, RepeatedSystem])
+def test_a_system_whose_first_matrix_is_indefinite_says_so_and_solves_the_next(conduction, kind):
     space, form, conductivity = conduction
-    system = rod_with_ends_tied_and_held(space, form)
+    system = rod_with_ends_tied_and_held(space, form, kind)
     for value in (-1.0, -2.0, 1.0, -1.0, 2.0):
         conductivity.value = value
         system.assemble()
         assert system.factorise() == (value > 0)
+    system.make_exact()
     flow = np.eye(system.size)[0]
     assert system.expand(system.solve(flow)) == pytest.approx(Z / (2 * AREA))
+
+
+def test_a_spring_too_stiff_for_single_precision_is_solved_in_double(conduction):
+    """It takes the place of the tie at one node of the rod's far end."""
+    space, form, _ = conduction
+    unknown = rod_with_ends_tied_and_held(space, form).unknown
+    far_end = np.flatnonzero(Z == 3)
+    unknown[far_end[0]] = unknown.max() + 1  # Untied, but for the spring
+    system = RepeatedSystem(space, form, unknown, links=far_end[None, :2])
+    system.assemble(1e7 * np.array([[[1, -1], [-1, 1]]]))
+    assert system.factorise()
+    flow = np.eye(system.size)[0]
+    assert system.expand(system.solve(flow)) == pytest.approx(Z / AREA, abs=1e-5)
 
 
 @pytest.mark.parametrize("added", [0.0, 5.0], ids=["multigrid", "jacobi"])

@@ -13,8 +13,8 @@ from sutura.geometry.skin.sutures import HELD, Ties
 from sutura.solvers.fem.compiling import compile_form
 from sutura.solvers.fem.space import Space
 from sutura.solvers.flap.closure import close_gradually
+from sutura.solvers.flap.form_sheet import FormSheet
 from sutura.solvers.flap.membrane import Membrane
-from sutura.solvers.flap.sheets import ResistingSheet
 from sutura.solvers.materials import GasserOgdenHolzapfel
 
 
@@ -53,7 +53,7 @@ def errors(n):
     shift = np.transpose(exact(*mesh.points.T, np.sin)) * edge[:, None]
     space = Space(mesh, MPI.COMM_SELF, components=2)
     ties = Ties(group=np.where(edge, HELD, np.cumsum(~edge) - 1), shift=shift)
-    membrane = Membrane(ResistingSheet(space, Manufactured), ties)
+    membrane = Membrane(FormSheet(space, Manufactured), ties)
     membrane.sheet.set_material({"mu": 0.006})
     membrane.deform(close_gradually(membrane, np.zeros(membrane.system.size)))
     error = membrane.sheet.u - ufl.as_vector(exact(*ufl.SpatialCoordinate(space.mesh), ufl.sin))

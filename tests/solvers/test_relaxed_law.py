@@ -7,8 +7,9 @@ import pytest
 import ufl
 from scipy.optimize import minimize
 
-from sutura.solvers.flap import relaxation
-from sutura.solvers.flap.point_law import GRADIENT, HESSIAN, RESULTS, PointLaw, evaluate
+from sutura.solvers.flap import relaxation, response
+from sutura.solvers.flap.fibre_law import GRADIENT, HESSIAN, RESULTS
+from sutura.solvers.flap.point_law import PointLaw, evaluate
 from sutura.solvers.flap.resting import stretch_for
 from sutura.solvers.materials import GasserOgdenHolzapfel, TwoFibreFamilies, first_invariant
 
@@ -35,6 +36,13 @@ def relaxed(law, x):
     results = np.empty(RESULTS)
     relaxation.relax(law.kernel, law.constants, tuple(map(float, x)), results)
     return results
+
+
+def responded(law, F):
+    """For flat rows of F, with no energy that keeps a shape."""
+    found = response.empty_response(len(F))
+    response.respond_wrinkling(law.kernel, law.constants, 0.0, F, found)
+    return found
 
 
 def strains(seed, count):
@@ -88,12 +96,13 @@ def test_stress_and_tangent_are_the_energys_derivatives(material):
     step = 1e-6
     for F in strains(seed=1, count=40):
         rows = F.ravel() + step * np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
-        stress, tangent = np.empty((9, 4)), np.empty((9, 4, 4))
-        energies, _ = relaxation.respond(law.kernel, law.constants, 0.0, rows, stress, tangent)
+        energies, stress, results, _ = responded(law, rows)
+        tangent = np.empty((4, 4))
+        response.fill_tangent(tuple(rows[0]), results[0], 0.0, tangent)
         by_energy = (energies[1:5] - energies[5:]) / (2 * step)
         assert stress[0] == pytest.approx(by_energy, abs=1e-6 * np.abs(stress[0]).max())
         by_stress = (stress[1:5] - stress[5:]) / (2 * step)
-        assert tangent[0] == pytest.approx(by_stress, abs=1e-4 * np.abs(tangent[0]).max())
+        assert tangent == pytest.approx(by_stress, abs=1e-4 * np.abs(tangent).max())
 
 
 def test_a_resting_stress_gives_a_rubber_sheet_its_stretch():
@@ -108,9 +117,6 @@ def test_folded_skin_bears_no_compression_however_it_is_deformed(kappa):
     law = law_of(GasserOgdenHolzapfel, kappa=kappa, k2=160)
     law.cap_exponents(12)
     F = np.eye(2) + np.random.default_rng(0).normal(0, 0.3, (5000, 2, 2))
-    P = np.empty((len(F), 4))
-    relaxation.respond(
-        law.kernel, law.constants, 0.0, F.reshape(-1, 4), P, np.empty((len(F), 4, 4))
-    )
+    P = responded(law, F.reshape(-1, 4)).stresses
     least, largest = np.linalg.eigvalsh(P.reshape(-1, 2, 2) @ F.mT).T
     assert (least > -1e-7 * (largest + SKIN["mu"])).all()

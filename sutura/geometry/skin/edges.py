@@ -102,10 +102,18 @@ class Lip:
     @property
     def corners(self) -> list[float]:
         """The joints at which it changes direction abruptly."""
+        return self._joints_that_turn(_SMOOTH_COSINE)
+
+    @property
+    def sharp_corners(self) -> list[float]:
+        """Those at which it turns by more than 40°."""
+        return self._joints_that_turn(math.cos(math.radians(40)))
+
+    def _joints_that_turn(self, largest_cosine: float) -> list[float]:
         corners = []
         for joint, (before, after) in zip(self.joints[1:-1], pairwise(self.edges), strict=True):
             turn = after.heading(0) - before.heading(1)
-            if math.cos(turn) < _SMOOTH_COSINE:
+            if math.cos(turn) < largest_cosine:
                 corners.append(joint)
         return corners
 

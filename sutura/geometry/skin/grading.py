@@ -9,6 +9,8 @@ import shapely
 
 from sutura.geometry.skin.pattern import Pattern
 
+CORNER_GROWTH = 0.5  # Of cells round a corner, in mm for each mm
+
 _UNIT_TRIANGLE_AREA = math.sqrt(3) / 4
 _COARSENING = 1 / 2000  # Of the wound's length, since buffering is slow on finely divided arcs
 _NARROWEST_BAND = 1e-6  # mm
@@ -17,11 +19,28 @@ _BANDS = 9
 
 @dataclass(frozen=True)
 class Grading:
-    """Cells of size `near` at the cuts, growing linearly to `far` at a distance `reach`, in mm."""
+    """Cells of size `near` at the cuts, growing linearly to `far` at a distance `reach`, in mm.
+
+    Attributes:
+        corner: The size of cells at the ends and corners of seams, if they are to be smaller there.
+            Strain is singular at those places, and most of a mesh's error comes from them.
+    """
 
     near: float
     far: float
     reach: float = 50.0
+    corner: float | None = None
+
+    def distances_from_corner(self) -> list[float]:
+        """Of the corners of cells along a seam, until the cells have grown to `near`."""
+        distances: list[float] = []
+        size = self.corner or self.near
+        reached = 0.0
+        while size < self.near:
+            reached += size
+            distances.append(reached)
+            size *= 1 + CORNER_GROWTH
+        return distances
 
     def size_at(self, distance: Any) -> Any:
         """The size of cells at a distance from the cuts."""

@@ -17,10 +17,15 @@ from sutura.arrays import Array
 from sutura.geometry.meshing import Triangles, gmsh_session, triangulate
 from sutura.geometry.skin.edges import Lip, as_complex, as_pairs
 from sutura.geometry.skin.faults import PatternError
-from sutura.geometry.skin.grading import Grading
+from sutura.geometry.skin.grading import CORNER_GROWTH, Grading
 from sutura.geometry.skin.mesh import Skin
 from sutura.geometry.skin.pattern import MAIN_SHEET, Pattern
-from sutura.geometry.skin.stations import stations_along_open_lip, stations_along_seam
+from sutura.geometry.skin.stations import (
+    sharp_corners,
+    stations_along_open_lip,
+    stations_along_seam,
+    stops_round_corners,
+)
 from sutura.geometry.skin.sutures import Stitching
 
 # A corner is retracted by a share of the shorter side beside it. On an arc it must also clear the
@@ -55,7 +60,7 @@ class _MeshedDisc:
 
 def mesh_pattern(pattern: Pattern, grading: Grading, stitching: Stitching | None = None) -> Skin:
     """Mesh the skin, with matching nodes on the lips of each seam and at the ends of each bite."""
-    stations = _stations_of(pattern, grading.near, stitching)
+    stations = _stations_of(pattern, grading, stitching)
     slits = [[side, side.reversed] for side in pattern.margins]
     for side, other_side in slits:
         size = max(_MARGIN_OVER_NEAR * grading.near, _size_along(side, pattern, grading))
@@ -93,11 +98,14 @@ def _size_along(margin: Lip, pattern: Pattern, grading: Grading) -> float:
     return float(grading.size_at(line.distance(pattern.wound))) / 2
 
 
-def _stations_of(pattern: Pattern, size: float, stitching: Stitching | None) -> Stations:
-    stations = {lip: stations_along_open_lip(lip, size) for lip in pattern.open_lips}
+def _stations_of(pattern: Pattern, grading: Grading, stitching: Stitching | None) -> Stations:
+    stations = {lip: stations_along_open_lip(lip, grading.near) for lip in pattern.open_lips}
     for seam in pattern.seams:
-        stops = stitching.bites(seam.shape).ravel() if stitching else ()
-        stations |= stations_along_seam(seam, size, stops)
+        if stitching:
+            stops = list(stitching.bites(seam.shape).ravel())
+        else:
+            stops = stops_round_corners(seam, grading.distances_from_corner())
+        stations |= stations_along_seam(seam, grading.near, stops)
     return stations
 
 
@@ -145,6 +153,7 @@ def _mesh_disc(pattern: Pattern, loops: Sequence[_LoopCorners], grading: Grading
         rim_lines = _add_ring(geo, rim_points)
         pieces = [*pattern.pieces, *[MAIN_SHEET] * len(pattern.margins)]
         _add_surfaces(geo, pieces, loop_lines, rim_lines)
+        corner_points = _add_points(geo, _seam_corners(pattern)) if grading.corner else []
         geo.synchronize()
 
         is_near = [True] * len(pattern.loops) + [
@@ -152,7 +161,7 @@ def _mesh_disc(pattern: Pattern, loops: Sequence[_LoopCorners], grading: Grading
             for side in pattern.margins
         ]
         wound_points = [point for points in compress(loop_points, is_near) for point in points]
-        _set_cell_sizes(gmsh.model.mesh.field, wound_points, grading)
+        _set_cell_sizes(gmsh.model.mesh.field, wound_points, corner_points, grading)
         mesh, node_of_tag = triangulate(gmsh)
         return _MeshedDisc(
             mesh,
@@ -197,16 +206,38 @@ def _add_surfaces(
         geo.addPlaneSurface([curves[loop] for loop in (piece, *holes)])
 
 
-def _set_cell_sizes(fields: Any, wound_points: list[int], grading: Grading) -> None:
+def _seam_corners(pattern: Pattern) -> list[complex]:
+    corners: list[complex] = []
+    for seam in pattern.seams:
+        fractions = sharp_corners(seam)
+        corners += [*seam.left.at(fractions), *seam.right.at(1 - fractions)]
+    return corners
+
+
+def _set_cell_sizes(
+    fields: Any, wound_points: list[int], corner_points: list[int], grading: Grading
+) -> None:
+    size = _growing_sizes(fields, wound_points, grading.near, grading.far, grading.reach)
+    if grading.corner and corner_points:
+        reach = grading.far / CORNER_GROWTH
+        at_corners = _growing_sizes(fields, corner_points, grading.corner, grading.far, reach)
+        smaller = fields.add("Min")
+        fields.setNumbers(smaller, "FieldsList", [size, at_corners])
+        size = smaller
+    fields.setAsBackgroundMesh(size)
+
+
+def _growing_sizes(fields: Any, points: list[int], near: float, far: float, reach: float) -> int:
+    """gmsh's field of sizes that grow with the distance from these points."""
     distance = fields.add("Distance")
-    fields.setNumbers(distance, "PointsList", wound_points)
+    fields.setNumbers(distance, "PointsList", points)
     size = fields.add("Threshold")
     fields.setNumber(size, "InField", distance)
-    fields.setNumber(size, "SizeMin", grading.near)
-    fields.setNumber(size, "SizeMax", grading.far)
+    fields.setNumber(size, "SizeMin", near)
+    fields.setNumber(size, "SizeMax", far)
     fields.setNumber(size, "DistMin", 0)
-    fields.setNumber(size, "DistMax", grading.reach)
-    fields.setAsBackgroundMesh(size)
+    fields.setNumber(size, "DistMax", reach)
+    return size
 
 
 def _node_tags_round(gmsh: Any, lines: list[int]) -> list[int]:

@@ -17,6 +17,7 @@ _MOST_TURN = math.radians(15)  # Of an arc, along one side of a cell
 _FEWEST_CELLS = 3  # Along a lip
 _SNAP = 1 / 4  # Of the finest spacing: how far a station may move to meet a corner
 _ROUND_OFF = 1e-6  # Of a cell, which must not add another
+_ROOM_FOR_GRADING = 0.42  # Of the way to the next corner, which leaves a cell between the two
 _LEFT, _RIGHT = 0, 1
 
 _StationPair = list[float]  # On the left lip and on the right, both in the seam's direction
@@ -33,6 +34,23 @@ def stations_along_seam(seam: SeamLips, size: float, stops: Iterable[float]) -> 
     right_corners = [1 - corner for corner in seam.right.corners]
     pairs = _paired_stations(step, stops, seam.left.corners, right_corners)
     return {seam.left: pairs[:, _LEFT], seam.right: 1 - pairs[::-1, _RIGHT]}
+
+
+def sharp_corners(seam: SeamLips) -> Array:
+    """The fractions of a seam at which it ends, or either lip turns sharply."""
+    left = seam.left.sharp_corners
+    right = [1 - corner for corner in seam.right.sharp_corners]
+    return np.unique([0, *left, *right, 1])
+
+
+def stops_round_corners(seam: SeamLips, distances: Sequence[float]) -> list[float]:
+    """The fractions at these distances from each sharp corner, where there is room for them."""
+    stops = []
+    for start, end in pairwise(sharp_corners(seam)):
+        for offset in np.divide(distances, seam.length):
+            if offset < _ROOM_FOR_GRADING * (end - start):
+                stops += [start + offset, end - offset]
+    return stops
 
 
 def stations_along_open_lip(lip: Lip, size: float) -> Array:

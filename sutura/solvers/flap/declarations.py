@@ -256,12 +256,16 @@ GEOMETRY = declare(
     Parameter(
         "resolution",
         "default",
-        meaning="Cells of 2.4, 1.2 or 0.6 mm at the cuts",
+        meaning="Cells of about 2.4, 1.2 or 0.6 mm at the cuts",
         choices=tuple(MESH_SIZES),
         remeshes=True,
     ),
     _positive(
-        "mesh_size", None, "mm", "Cell size at the cuts, in place of resolution", remeshes=True
+        "mesh_size",
+        None,
+        "mm",
+        "One cell size along the cuts, in place of resolution",
+        remeshes=True,
     ),
 )
 

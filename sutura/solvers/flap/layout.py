@@ -25,6 +25,11 @@ _FAR_OVER_NEAR = 5  # Cells far from the cuts are this much larger.
 _LIVING_FAR_OVER_NEAR = 36
 _LIVING_REACH = 150  # mm
 
+# With small cells at the seams' corners, the others can be larger for the same error.
+_BETWEEN_CORNERS = 1.5
+_AT_CORNERS = 1 / 6
+_FAR_FROM_CORNERS = 7
+
 _CELLS_PER_STITCH = 2  # At the least, from one stitch to the next
 _MOST_STITCHES = 2000
 
@@ -53,20 +58,34 @@ def stitching_of(values: Values) -> Stitching | None:
     )
 
 
-def grading_of(pattern: Pattern, values: Values) -> Grading:
-    """The sizes of the cells, from `mesh_size` or else from `resolution`."""
-    if values["mesh_size"] is None:
-        size = MESH_SIZES[values["resolution"]]
+def nominal_size(pattern: Pattern, values: Values) -> float:
+    """Of cells along the cuts, if all are alike: from `mesh_size` or else from `resolution`."""
+    size = values["mesh_size"]
+    if size is None:
         # A small pattern gets as many cells along its cuts as one of the usual size.
-        near = size * min(pattern.landmarks.key_radius / USUAL_KEY_RADIUS, 1)
-    else:
-        size = near = values["mesh_size"]
-    stitching = stitching_of(values)
-    if stitching:
-        near = min(near, stitching.spacing / _CELLS_PER_STITCH)
+        smallness = min(pattern.landmarks.key_radius / USUAL_KEY_RADIUS, 1)
+        size = smallness * MESH_SIZES[values["resolution"]]
+    if stitching := stitching_of(values):
+        return min(size, stitching.spacing / _CELLS_PER_STITCH)
+    return size
+
+
+def grading_of(pattern: Pattern, values: Values) -> Grading:
+    """The sizes of all the cells."""
+    near = nominal_size(pattern, values)
+    size = values["mesh_size"] or MESH_SIZES[values["resolution"]]
+    if has_fine_corners(values):
+        return Grading(_BETWEEN_CORNERS * near, _FAR_FROM_CORNERS * size, corner=_AT_CORNERS * near)
     if values["skin"] == "paper" and not values["surface"]:
         return Grading(near, far=_FAR_OVER_NEAR * size)
     return Grading(near, far=_LIVING_FAR_OVER_NEAR * size, reach=_LIVING_REACH)
+
+
+def has_fine_corners(values: Values) -> bool:
+    """Only the paper's model has them: elsewhere, folds or stitches decide the error."""
+    is_flat = not values["surface"]
+    is_papers = values["skin"] == "paper" and values["compression"] == "resisted"
+    return is_flat and is_papers and values["suturing"] == "continuous" and not values["mesh_size"]
 
 
 def skin_of(values: Values) -> Skin:

@@ -15,7 +15,7 @@ from sutura.parameters import Values
 from sutura.random_fields import factors_at
 from sutura.solvers.flap.membrane import Membrane
 from sutura.solvers.flap.seam_loads import SeamLoads
-from sutura.solvers.flap.shapes import NODES, barycentric, from_quadrature_points
+from sutura.solvers.flap.shapes import NODES, POINTS, barycentric, from_quadrature_points
 from sutura.solvers.flap.sheets import PointStates
 from sutura.solvers.flap.shifts import Shifts
 from sutura.solvers.flap.tensors import determinants, principal_values, times_transposed
@@ -46,7 +46,7 @@ class Measures:
 
         self._cell_areas = skin.areas
         self._states: PointStates
-        self._recovery = recovery_matrix(skin)
+        self._recovery = _recovery_matrix(skin)
         self._cells_to_nodes = _area_weighted_means(skin)
         self._seam_loads = None
         if sewn and skin.seams:
@@ -170,15 +170,19 @@ def _wrinkled_share(wrinkling_at_points: Array) -> Array:
     return np.clip(ramp, 0, 1).mean(axis=1)
 
 
-def recovery_matrix(skin: Skin) -> csr_array:
-    to_nodes = from_quadrature_points(NODES)
-    shares = (
-        skin.areas[:, None] / np.bincount(skin.cells.ravel(), np.repeat(skin.areas, 6))[skin.cells]
-    )
-    weights = shares[:, :, None] * to_nodes
-    rows, columns = np.broadcast_arrays(
-        skin.cells[:, :, None], np.arange(3 * len(skin.cells)).reshape(-1, 1, 3)
-    )
+def _recovery_matrix(skin: Skin) -> csr_array:
+    """The matrix that takes a smooth field from the quadrature points to the nodes.
+
+    The plane through a cell's three values is carried on to its nodes, and each node takes the mean
+    of its cells' planes. Means of the cells' values alone would double the error. They remain for
+    stress and wrinkling, which change so steeply that a plane would overshoot below zero.
+    """
+    cell_count = len(skin.cells)
+    areas_round_nodes = np.bincount(skin.cells.ravel(), np.repeat(skin.areas, len(NODES)))
+    shares = skin.areas[:, None] / areas_round_nodes[skin.cells]
+    weights = shares[:, :, None] * from_quadrature_points(NODES)  # Cell, node, point
+    points = np.arange(cell_count * len(POINTS)).reshape(cell_count, 1, -1)
+    rows, columns = np.broadcast_arrays(skin.cells[:, :, None], points)
     return csr_array((weights.ravel(), (rows.ravel(), columns.ravel())))
 
 

@@ -53,6 +53,8 @@ _MESHING_PARAMETERS = (
     "surface",
 )
 
+_FINER = {"coarse": "default", "default": "fine"}
+
 # By a parameter: those of which one must not be zero for it to act, and what it means if all are
 _NEEDS = {
     **{name: (["surface"], "there is no surface") for name in ON_A_SCAN if name != "surface"},
@@ -71,7 +73,7 @@ class Flap(FlapPresentation):
     """
 
     name = "flap"
-    version = f"4+{digest_of_built_ins()}"
+    version = f"5+{digest_of_built_ins()}"
     outputs: Mapping[str, Output] = OUTPUTS
     uneven = Uneven(UNEVEN, quantities=("thickness",), dimensions=2, reach=35)
     caveats = (
@@ -255,8 +257,10 @@ class Flap(FlapPresentation):
         """Cells of half the size at the cuts. A user's own mesh cannot be refined."""
         if is_mesh(values["pattern"]):
             return None
+        if layout.has_fine_corners(values) and values["resolution"] in _FINER:
+            return {"resolution": _FINER[values["resolution"]]}
         pattern = layout.pattern_of(self.with_paths(values))
-        return {"mesh_size": layout.grading_of(pattern, values).near / 2}
+        return {"mesh_size": layout.nominal_size(pattern, values) / 2}
 
 
 def _has_second_family(values: Values) -> bool:
