@@ -264,7 +264,7 @@ GEOMETRY = declare(
         "mesh_size",
         None,
         "mm",
-        "One cell size along the cuts, in place of resolution",
+        "One cell size at the cuts, in place of resolution",
         remeshes=True,
     ),
 )

@@ -74,18 +74,19 @@ def grading_of(pattern: Pattern, values: Values) -> Grading:
     """The sizes of all the cells."""
     near = nominal_size(pattern, values)
     size = values["mesh_size"] or MESH_SIZES[values["resolution"]]
-    if has_fine_corners(values):
+    if has_fine_corners(pattern, values):
         return Grading(_BETWEEN_CORNERS * near, _FAR_FROM_CORNERS * size, corner=_AT_CORNERS * near)
     if values["skin"] == "paper" and not values["surface"]:
         return Grading(near, far=_FAR_OVER_NEAR * size)
     return Grading(near, far=_LIVING_FAR_OVER_NEAR * size, reach=_LIVING_REACH)
 
 
-def has_fine_corners(values: Values) -> bool:
-    """Only the paper's model has them: elsewhere, folds or stitches decide the error."""
-    is_flat = not values["surface"]
-    is_papers = values["skin"] == "paper" and values["compression"] == "resisted"
-    return is_flat and is_papers and values["suturing"] == "continuous" and not values["mesh_size"]
+def has_fine_corners(pattern: Pattern, values: Values) -> bool:
+    """Only the paper's model has them. Elsewhere folds, stitches or open lips decide the error."""
+    if values["mesh_size"] or values["surface"] or pattern.open_lips:
+        return False
+    choices = values["skin"], values["compression"], values["suturing"]
+    return choices == ("paper", "resisted", "continuous")
 
 
 def skin_of(values: Values) -> Skin:

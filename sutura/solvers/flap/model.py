@@ -257,9 +257,9 @@ class Flap(FlapPresentation):
         """Cells of half the size at the cuts. A user's own mesh cannot be refined."""
         if is_mesh(values["pattern"]):
             return None
-        if layout.has_fine_corners(values) and values["resolution"] in _FINER:
-            return {"resolution": _FINER[values["resolution"]]}
         pattern = layout.pattern_of(self.with_paths(values))
+        if layout.has_fine_corners(pattern, values) and values["resolution"] in _FINER:
+            return {"resolution": _FINER[values["resolution"]]}
         return {"mesh_size": layout.nominal_size(pattern, values) / 2}
 
 
