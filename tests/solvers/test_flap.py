@@ -172,14 +172,14 @@ def test_the_derivative_by_a_second_family_that_is_absent_is_not_zero(advancemen
     values = advancement.settle({"theta": 30})
     energy = advancement.run(values)["strain_energy"]
     (slope,) = advancement.derivatives(values, ["second_k1"])["strain_energy"]
-    stiffer = advancement.run(values | {"second_k1": 1e-6})["strain_energy"]
-    assert slope == pytest.approx((stiffer - energy) / 1e-6, rel=0.01)
+    stiffer = advancement.run(values | {"second_k1": 1e-9})["strain_energy"]
+    assert slope == pytest.approx((stiffer - energy) / 1e-9, rel=0.01)
     assert slope > 0
 
 
 def test_derivatives_match_differences_of_whole_solves(advancement):
     values = advancement.settle({"theta": 30})
-    steps = {"kappa": 1e-5, "theta": 1e-2}
+    steps = {"kappa": 1e-5, "theta": 1e-3}
     slopes = advancement.derivatives(values, list(steps))
     for row, (name, step) in enumerate(steps.items()):
         up = advancement.run(values | {name: values[name] + step})

@@ -53,6 +53,9 @@ _MESHING_PARAMETERS = (
     "surface",
 )
 
+# MPa. Nothing has kept a new family's fibres from being overstretched, so a little of it does much.
+_FAINT_FIBRES = 1e-10
+
 _FINER = {"coarse": "default", "default": "fine"}
 
 # By a parameter: those of which one must not be zero for it to act, and what it means if all are
@@ -245,6 +248,8 @@ class Flap(FlapPresentation):
     def derivatives(self, values: Values, names: Sequence[str]) -> Mapping[str, Array]:
         require_known("material parameter", names, self.differentiable)
         steps = {name: self.parameters[name].nudge(values[name]) for name in names}
+        if "second_k1" in steps and not values["second_k1"]:
+            steps["second_k1"] = _FAINT_FIBRES
         values = self.with_paths(values)
         # At second_k1 = 0 a run needs only one family, but its derivative by that needs both.
         nudged = {name: values[name] + steps[name] for name in names if name == "second_k1"}
