@@ -18,7 +18,7 @@ from sutura.geometry.skin.sutures import HELD, Ties
 from sutura.io.markups import Markup, write_markups
 from sutura.io.surfaces import write_surface
 from sutura.solvers.fem.space import Space
-from sutura.solvers.flap import layout
+from sutura.solvers.flap import closure, layout
 from sutura.solvers.flap.closure import close_gradually
 from sutura.solvers.flap.curved_sheet import CurvedSheet
 from sutura.solvers.flap.membrane import Membrane
@@ -60,7 +60,9 @@ def coarse(**fixed):
 
 
 @pytest.mark.parametrize("suturing", ["continuous", "interrupted"])
-def test_a_tilted_plane_is_flat_skin(suturing):
+def test_a_tilted_plane_is_flat_skin(suturing, monkeypatch):
+    # A lift of 0.1 µm holds less energy than the usual tolerance can see.
+    monkeypatch.setattr(closure, "_FINAL_WRINKLING", closure._NewtonEffort(1e-15, 80))
     flap = coarse(pattern="transposition", theta=25, suturing=suturing)
     file = sheet_file(lambda x, y: TILT.apply(np.column_stack(plane(x, y))).T)
     flat = flap()

@@ -17,7 +17,7 @@ A state q holds the displacements that are left free once the rim is held and th
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -46,10 +46,12 @@ from sutura.solvers.flap.sheets import FlatSheet
 from sutura.solvers.flap.site import Site
 from sutura.solvers.flap.starts import WarmStarts
 from sutura.solvers.flap.stitches import Stitches
+from sutura.solvers.materials import NO_CAP
 from sutura.surrogates.features import Features
 
 _FIRST_STEP_OF_LATER_STITCH = 0.5  # Of the closure. The first stitch has done the hardest part.
 _AS_HIGH = 0.999  # Of stitches that bear as much, such as mirror images, the first is the key.
+_MOST_KEY_STITCHES = 4  # Whose warm starts are kept
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,12 @@ class FlapSolver:
             self._domain = replace(self._domain, partition=space.partition())
 
         self._features = features
-        self._warm_starts = WarmStarts(self.membrane.system.size)
+        size = self.membrane.system.size
+        self._warm_starts = WarmStarts(size)
+        # The key stitch is seldom more than one of a few, and each has starts of its own.
+        self._starts_with_key_stitch = lru_cache(maxsize=_MOST_KEY_STITCHES)(
+            lambda _key: WarmStarts(size)
+        )
         self._latest: _ClosedRun | None = None
 
     def __call__(self, values: Values) -> Solution:
@@ -117,6 +124,9 @@ class FlapSolver:
             q = self._close_together(values)
 
         membrane = self.membrane
+        if not membrane.cap_is_active(q):
+            # It would still soften a family of fibres that has no stiffness until it is nudged.
+            membrane.cap_exponents(NO_CAP)
         membrane.factorise_hessian(q)
         membrane.system.make_exact()
         residual = membrane.gradient(q)  # Nearly zero, but not beside the effect of so small a step
@@ -139,13 +149,18 @@ class FlapSolver:
         if self.stitches:
             self.stitches.place_all()
 
+        q = self._close(self._warm_starts, values)
+        self._latest = _ClosedRun(dict(values), q)
+        return q
+
+    def _close(self, warm_starts: WarmStarts, values: Values) -> Array:
+        """From earlier runs with the same sutures in place, or failing that from rest."""
         feature_rows, _scale = self._features(values)
         features = feature_rows[0]
-        q = close_from_guesses(self.membrane, self._warm_starts.guesses(features))
+        q = close_from_guesses(self.membrane, warm_starts.guesses(features))
         if q is None:
             q = close_gradually(self.membrane, self._rest())
-        self._warm_starts.add(features, q)
-        self._latest = _ClosedRun(dict(values), q)
+        warm_starts.add(features, q)
         return q
 
     def _with_key_stitch_first(
@@ -159,7 +174,7 @@ class FlapSolver:
         key = int(np.argmax(forces > _AS_HIGH * forces.max()))
         stitches.remove_all()
         stitches.place([key], np.zeros_like(self.skin.points))
-        first = self._measure(close_gradually(self.membrane, self._rest()), values)
+        first = self._measure(self._close(self._starts_with_key_stitch(key), values), values)
         others = [stitch for stitch in range(len(forces)) if stitch != key]
         return self._solution_of_stages([first, closed], [key, *others], np.array([1, len(forces)]))
 

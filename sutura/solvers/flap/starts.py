@@ -64,6 +64,8 @@ class WarmStarts:
         among_known = covariance[:-1, :-1] + _NUGGET * np.eye(len(states))
         with_new = covariance[-1, :-1]
         weights = np.linalg.solve(among_known, with_new)
+        # With weights that add up to 1, a stitch that is shut in every state is shut in the guess.
+        weights += (1 - weights.sum()) / len(weights)
         return [weights @ states, states[with_new.argmax()].copy()]
 
 
