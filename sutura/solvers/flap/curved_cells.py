@@ -12,10 +12,18 @@ from sutura.arrays import Array
 from sutura.solvers.compiled import inlined, kernel
 from sutura.solvers.flap.fibre_law import GRADIENT, RESULTS, Triple
 from sutura.solvers.flap.relaxation import dot, hessian_times, relax
-from sutura.solvers.flap.response import add_shape_keeping, add_shape_keeping_tangent, row_of
+from sutura.solvers.flap.response import (
+    Quadruple,
+    add_shape_keeping,
+    add_shape_keeping_tangent,
+    row_of,
+)
 
 _NODES = 6
 _POINTS = 3
+_UNKNOWNS = 3 * _NODES
+_RATES_AT_A_POINT = 15
+_RATES = _POINTS * _RATES_AT_A_POINT
 
 
 class CurvedCells(NamedTuple):
@@ -164,89 +172,101 @@ def add_stiffness(
     blocks_of_cells: Array,
     blocks: Array,
 ) -> None:
-    """Add these cells' matrices to the 3 × 3 blocks of the whole. J = ∂x/∂(u, w) in each row."""
-    K = np.empty((_NODES, _NODES, 3, 3))  # Only its blocks with b ≤ a are computed.
-    B = np.empty((_NODES, 3, 3))
+    """Add these cells' matrices to the 3 × 3 blocks of the whole. J = ∂x/∂(u, w) in each row.
+
+    A cell's matrix is one product, Bᵀ(DB), of the `rates` B and the `stress_rates` DB.
+    """
+    G = cells.G
+    rows = cells.rows
+    rates = np.empty((_RATES, _UNKNOWNS))
+    stress_rates = np.empty((_RATES, _UNKNOWNS))
     keeping = np.empty((4, 4))
+    K = np.empty((_UNKNOWNS, _UNKNOWNS))
     for own, cell in enumerate(own_cells):
-        K.fill(0)
         for p in range(_POINTS):
             point = _POINTS * cell + p
             weight = cells.weights[cell, p]
-            G = cells.G[cell, p]
-            _fill_strain_rates(B, G, J, cells.rows[cell], points.F, point)
-            _add_stretching(K, weight, B, points.results[point])
+            results = points.results[point]
+            first = _column(points.F, point, 0)
+            second = _column(points.F, point, 1)
             keeping.fill(0)
             add_shape_keeping_tangent(row_of(points.plane_F, point), eta, keeping)
-            _add_shape_keeping(K, weight, G, keeping, eta)
-        _add_tension(K, cells, cell, J, points.results)
+            for a in range(_NODES):
+                gradient = (G[cell, p, a, 0], G[cell, p, a, 1])
+                for i in range(3):
+                    motion = _column(J, rows[cell, a], i)
+                    rate = _rates_of(i, motion, gradient, first, second)
+                    stress_rate = _stress_rates_of(rate, results, keeping, eta)
+                    for r in range(_RATES_AT_A_POINT):
+                        rates[_RATES_AT_A_POINT * p + r, 3 * a + i] = rate[r]
+                        stress_rates[_RATES_AT_A_POINT * p + r, 3 * a + i] = weight * stress_rate[r]
+        np.dot(rates.T, stress_rates, K)
 
         for a in range(_NODES):
-            for b in range(a + 1):
-                K[a, b, 0, 0] += cells.tethers[cell, a, b]
-                K[a, b, 1, 1] += cells.tethers[cell, a, b]
+            for b in range(_NODES):
+                block = blocks_of_cells[own, a, b]
                 for i in range(3):
                     for j in range(3):
-                        blocks[blocks_of_cells[own, a, b], i, j] += K[a, b, i, j]
-                        if b < a:
-                            blocks[blocks_of_cells[own, b, a], j, i] += K[a, b, i, j]
+                        blocks[block, i, j] += K[3 * a + i, 3 * b + j]
+                blocks[block, 0, 0] += cells.tethers[cell, a, b]
+                blocks[block, 1, 1] += cells.tethers[cell, a, b]
 
 
 @inlined
-def _fill_strain_rates(B: Array, G: Array, J: Array, rows: Array, F: Array, point: int) -> None:
-    """B[a, i] is the derivative of the strain x by unknown i of node a."""
-    for a in range(_NODES):
-        for i in range(3):
-            motion = _column(J, rows[a], i)
-            first = dot(motion, _column(F, point, 0))
-            second = dot(motion, _column(F, point, 1))
-            B[a, i, 0] = 2 * G[a, 0] * first
-            B[a, i, 1] = 2 * G[a, 1] * second
-            B[a, i, 2] = G[a, 0] * second + G[a, 1] * first
+def _rates_of(
+    component: int, motion: Triple, gradient: tuple[float, float], first: Triple, second: Triple
+) -> tuple[float, ...]:
+    """The derivatives, by one unknown of a node, of all that the energy at a point depends on.
+
+    They are the strain x, the two columns of F, and the gradients of u₁, u₂ and w.
+
+    Args:
+        motion: In which the unknown moves the node in space.
+        first, second: The columns of F.
+    """
+    gx, gy = gradient
+    along_first = dot(motion, first)
+    along_second = dot(motion, second)
+    of_strain = (2 * gx * along_first, 2 * gy * along_second, gx * along_second + gy * along_first)
+    of_first = (gx * motion[0], gx * motion[1], gx * motion[2])
+    of_second = (gy * motion[0], gy * motion[1], gy * motion[2])
+    of_u1 = gradient if component == 0 else (0.0, 0.0)
+    of_u2 = gradient if component == 1 else (0.0, 0.0)
+    of_w = gradient if component == 2 else (0.0, 0.0)
+    return of_strain + of_first + of_second + of_u1 + of_u2 + of_w
 
 
 @inlined
-def _add_stretching(K: Array, weight: float, B: Array, results: Array) -> None:
-    """Bᵀ H B, where H is ∂²W/∂x²."""
-    for a in range(_NODES):
-        for i in range(3):
-            rate = (weight * B[a, i, 0], weight * B[a, i, 1], weight * B[a, i, 2])
-            stress_rate = hessian_times(results, rate)
-            for b in range(a + 1):
-                for j in range(3):
-                    K[a, b, i, j] += dot(stress_rate, (B[b, j, 0], B[b, j, 1], B[b, j, 2]))
+def _stress_rates_of(
+    rates: tuple[float, ...], results: Array, keeping: Array, eta: float
+) -> tuple[float, ...]:
+    """The stiffness of each part of the energy, times the rates that belong to it."""
+    stretching = hessian_times(results, (rates[0], rates[1], rates[2]))
+
+    # With its geometric stiffness, taut skin resists being turned.
+    s11 = 2 * results[GRADIENT]
+    s22 = 2 * results[GRADIENT + 1]
+    s12 = results[GRADIENT + 2]
+    turning = (
+        s11 * rates[3] + s12 * rates[6],
+        s11 * rates[4] + s12 * rates[7],
+        s11 * rates[5] + s12 * rates[8],
+        s12 * rates[3] + s22 * rates[6],
+        s12 * rates[4] + s22 * rates[7],
+        s12 * rates[5] + s22 * rates[8],
+    )
+
+    of_plane_F = (rates[9], rates[10], rates[11], rates[12])
+    sliding = (
+        _row_times(keeping, 0, of_plane_F),
+        _row_times(keeping, 1, of_plane_F),
+        _row_times(keeping, 2, of_plane_F),
+        _row_times(keeping, 3, of_plane_F),
+    )
+    lifting = (2 * eta * rates[13], 2 * eta * rates[14])
+    return stretching + turning + sliding + lifting
 
 
 @inlined
-def _add_tension(K: Array, cells: CurvedCells, cell: int, J: Array, results: Array) -> None:
-    """The geometric stiffness of a whole cell, with which taut skin resists being turned."""
-    G = cells.G[cell]
-    rows = cells.rows[cell]
-    for a in range(_NODES):
-        for b in range(a + 1):
-            tension = 0.0
-            for p in range(_POINTS):
-                point = _POINTS * cell + p
-                along = 2 * results[point, GRADIENT] * G[p, a, 0] * G[p, b, 0]
-                across = 2 * results[point, GRADIENT + 1] * G[p, a, 1] * G[p, b, 1]
-                mixed = G[p, a, 0] * G[p, b, 1] + G[p, a, 1] * G[p, b, 0]
-                shear = results[point, GRADIENT + 2] * mixed
-                tension += cells.weights[cell, p] * (along + across + shear)
-            for i in range(3):
-                for j in range(3):
-                    K[a, b, i, j] += tension * dot(_column(J, rows[a], i), _column(J, rows[b], j))
-
-
-@inlined
-def _add_shape_keeping(K: Array, weight: float, G: Array, tangent: Array, eta: float) -> None:
-    for a in range(_NODES):
-        gx = weight * G[a, 0]
-        gy = weight * G[a, 1]
-        for b in range(a + 1):
-            K[a, b, 2, 2] += 2 * eta * (gx * G[b, 0] + gy * G[b, 1])
-        for i in range(2):
-            for j in range(2):
-                along = gx * tangent[2 * i, 2 * j] + gy * tangent[2 * i + 1, 2 * j]
-                across = gx * tangent[2 * i, 2 * j + 1] + gy * tangent[2 * i + 1, 2 * j + 1]
-                for b in range(a + 1):
-                    K[a, b, i, j] += along * G[b, 0] + across * G[b, 1]
+def _row_times(A: Array, row: int, v: Quadruple) -> float:
+    return A[row, 0] * v[0] + A[row, 1] * v[1] + A[row, 2] * v[2] + A[row, 3] * v[3]

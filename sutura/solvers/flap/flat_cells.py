@@ -106,31 +106,30 @@ def add_stiffness(
 ) -> None:
     """Add each cell's matrix to the 2 × 2 blocks of the whole."""
     G = cells.G
-    shapes = cells.shapes
-    A = np.empty((4, 4))
-    K = np.empty((_NODES, _NODES, 2, 2))
+    shape_products = cells.shapes.T @ cells.shapes
+    tangent = np.empty((4, 4))
+    rates = np.empty((_NODES, 2, _POINTS, 4))  # Of each force, with each entry of each point's F
     for cell in range(len(G)):
-        K.fill(0)
         for p in range(_POINTS):
             point = _POINTS * cell + p
-            fill_tangent(row_of(F, point), results[point], eta, A)
+            fill_tangent(row_of(F, point), results[point], eta, tangent)
             for a in range(_NODES):
                 gx = cells.weights[point] * G[cell, p, a, 0]
                 gy = cells.weights[point] * G[cell, p, a, 1]
-                tether = cells.tethers[cell] * shapes[p, a]
-                for i in range(2):
-                    # How this force on node a changes with each of the four entries of F
-                    xx = gx * A[2 * i, 0] + gy * A[2 * i + 1, 0]
-                    xy = gx * A[2 * i, 1] + gy * A[2 * i + 1, 1]
-                    yx = gx * A[2 * i, 2] + gy * A[2 * i + 1, 2]
-                    yy = gx * A[2 * i, 3] + gy * A[2 * i + 1, 3]
-                    for b in range(_NODES):
-                        K[a, b, i, 0] += xx * G[cell, p, b, 0] + xy * G[cell, p, b, 1]
-                        K[a, b, i, 1] += yx * G[cell, p, b, 0] + yy * G[cell, p, b, 1]
-                        K[a, b, i, i] += tether * shapes[p, b]
+                for k in range(4):
+                    rates[a, 0, p, k] = gx * tangent[0, k] + gy * tangent[1, k]
+                    rates[a, 1, p, k] = gx * tangent[2, k] + gy * tangent[3, k]
+
         for a in range(_NODES):
-            for b in range(_NODES):
+            for b in range(a + 1):
                 block = blocks_of_cells[cell, a, b]
+                mirror_block = blocks_of_cells[cell, b, a]
                 for i in range(2):
                     for j in range(2):
-                        blocks[block, i, j] += K[a, b, i, j]
+                        stiffness = cells.tethers[cell] * shape_products[a, b] if i == j else 0.0
+                        for p in range(_POINTS):
+                            stiffness += rates[a, i, p, 2 * j] * G[cell, p, b, 0]
+                            stiffness += rates[a, i, p, 2 * j + 1] * G[cell, p, b, 1]
+                        blocks[block, i, j] += stiffness
+                        if a != b:
+                            blocks[mirror_block, j, i] += stiffness
