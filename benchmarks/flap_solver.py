@@ -1,16 +1,20 @@
-"""The flap solver's speed, memory and robustness, at the default resolution."""
+"""The flap solver's speed, what bounds it, its accuracy and robustness, at the default resolution."""
 
+import cProfile
 import itertools
+import pstats
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
+import shapely
 from common import alone, peak_megabytes, print_table, run_parts
 from skins import PATTERNS, RANGES, SKIN
 
 import sutura
 from sutura.arrays import rows_of
+from sutura.solvers.flap.shapes import shape_values
 from sutura.uq.designs import latin_hypercube
 
 SAMPLES = rows_of(SKIN.from_unit(latin_hypercube(5, 100, seed=11)))
@@ -40,6 +44,88 @@ def speed():
     print_table(header, (alone(time_pattern, pattern) for pattern in PATTERNS))
 
 
+KINDS = {
+    "The paper's skin": {"skin": "paper"},
+    "Living skin": {},
+    "With stitches": {"suturing": "interrupted"},
+    "On a face": {"surface": "example", "centre": [34, 11, 23], "defect_diameter": 10},
+}
+# The file and the function whose time stands for each phase
+PHASES = {
+    "Factorising": ("cholesky.py", "factorise"),
+    "Substituting": ("cholesky.py", "solve"),
+    "Assembling": ("", "assemble"),
+    "Energy and forces": ("", "_update"),
+}
+
+
+def phases_of(kind):
+    flap = sutura.model("flap", pattern="transposition", **KINDS[kind])
+    for values in SAMPLES[:20]:
+        flap(**values)
+    timed = SAMPLES[20:50]
+    with cProfile.Profile() as profile:
+        seconds = sum(cpu_seconds(flap, values) for values in timed)
+
+    calls = dict.fromkeys(PHASES, 0)
+    spent = dict.fromkeys(PHASES, 0.0)
+    for (file, _, function), (_, count, _, cumulative, _) in pstats.Stats(profile).stats.items():
+        for phase, (ending, name) in PHASES.items():
+            if function == name and file.endswith(ending):
+                calls[phase] += count
+                spent[phase] += cumulative
+    counts = (f"{calls[phase] / len(timed):.0f}" for phase in ("Factorising", "Substituting"))
+    shares = (f"{each / seconds:.0%}" for each in spent.values())
+    return kind, f"{seconds / len(timed):.3f}", *counts, *shares
+
+
+def bounds():
+    """Where the time goes in a Limberg flap's sweep: 30 runs under the profiler, after 20."""
+    header = ["Kind", "CPU s", "Factorisations", "Steps", *PHASES]
+    print_table(header, (alone(phases_of, kind) for kind in KINDS))
+
+
+def field_error(result, reference):
+    """Relative L2 error of `strain`, over the middles of the reference's cells."""
+    fine_cells = reference.domain["cells"]
+    fine_corners = reference.domain["points"][fine_cells[:, :3]]
+    middles = fine_corners.mean(axis=1)
+    true = reference["strain"][fine_cells] @ shape_values(np.full((1, 2), 1 / 3))[0]
+
+    cells = result.domain["cells"]
+    corners = result.domain["points"][cells[:, :3]]
+    tree = shapely.STRtree(shapely.polygons(corners))
+    inside, holder = tree.query(shapely.points(middles), "intersects")
+    sides = (corners[holder, 1:] - corners[holder, :1]).mT
+    local = np.linalg.solve(sides, (middles[inside] - corners[holder, 0])[..., None])[..., 0]
+    found = np.vecdot(shape_values(local), result["strain"][cells[holder]])
+
+    areas = shapely.area(shapely.polygons(fine_corners[inside]))
+    return np.sqrt(areas @ (found - true[inside]) ** 2 / (areas @ true[inside] ** 2))
+
+
+def errors_of(skin, pattern):
+    flap = sutura.model("flap", skin=skin, pattern=pattern)
+    finer = sutura.model("flap", skin=skin, pattern=pattern, mesh_size=0.3)
+    errors = []
+    for values in SAMPLES[:2]:
+        result = flap(**values)
+        reference = finer(**values)
+        others = [
+            np.abs(result[name] - reference[name]).max() / np.abs(reference[name]).max()
+            for name in ("key_strain", "mean_strain", "seam_tension")
+        ]
+        errors.append([field_error(result, reference), *others])
+    return skin, pattern, *(f"{error:.2%}" for error in np.mean(errors, axis=0))
+
+
+def accuracy():
+    """The default mesh against cells of 0.3 mm, as a mean over two tissues."""
+    header = ["Skin", "Pattern", "`strain`", "`key_strain`", "`mean_strain`", "`seam_tension`"]
+    cases = itertools.product(("paper", "living"), PATTERNS)
+    print_table(header, itertools.starmap(errors_of, cases))
+
+
 def stress_pattern(pattern):
     # 0° and 180° are one direction, so theta takes three in their place.
     ends = {**RANGES, "theta": [0, 60, 120]}
@@ -63,4 +149,4 @@ def robustness():
 
 
 if __name__ == "__main__":
-    run_parts(speed, robustness)
+    run_parts(speed, bounds, accuracy, robustness)

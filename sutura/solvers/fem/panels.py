@@ -54,7 +54,7 @@ def arguments_for(precision: Any) -> Arguments:
 
 
 @inlined
-def _address(array: Array, index: int) -> int:
+def _address(array: Array, index: int) -> Any:
     return array.ctypes.data + np.uintp(index * array.itemsize)
 
 
