@@ -149,7 +149,9 @@ class Measures:
         if is_sealed:
             return {}
         # The lips run clockwise round a wound, so the area that they sweep is negative.
-        return {"wound_area": -sum(_swept_area(closed[lip]) for lip in self._skin.lips)}
+        area = -sum(_swept_area(closed[lip]) for lip in self._skin.lips)
+        # No contact keeps open lips apart, and where they have passed each other no wound is left.
+        return {"wound_area": max(area, 0.0)}
 
     def _length_gains(self, closed: Array) -> _Outputs:
         if not self._gauge_nodes:

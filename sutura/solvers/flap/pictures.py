@@ -64,8 +64,12 @@ def draw_stitching(result: Result) -> Figure | None:
         return None
     history = result.solution.history
     if history:
-        figure, axes = panels(_STAGES_SHOWN + 2, width=4, height=3.7)
-        _draw_stages(axes[:_STAGES_SHOWN], result, history)
+        # Most changes at first, so the stages that are shown spread out.
+        stages = np.unique(np.geomspace(1, len(history.times), _STAGES_SHOWN).round()) - 1
+        columns = 2 if len(stages) == 2 else 3
+        figure, axes = panels(len(stages) + 2, columns=columns, width=4, height=3.7)
+        for ax, stage in zip(axes, stages.astype(int), strict=False):
+            _draw_stage(ax, result, history, stage)
         _draw_closing_force(axes[-2], history.times, result["closing_force"])
     else:
         figure, axes = panels(1, width=6, height=3.7)
@@ -73,15 +77,14 @@ def draw_stitching(result: Result) -> Figure | None:
     return figure
 
 
-def _draw_stages(axes: Any, result: Result, history: History) -> None:
-    """The skin after more and more stitches. Most changes at first, so the counts spread out."""
+def _draw_stage(ax: Axes, result: Result, history: History, stage: int) -> None:
+    """The skin with the stitches that are in by then."""
     domain = FlapDomain.of(result.domain)
     assert domain.stitch_order is not None
-    counts = np.geomspace(1, len(history.times), len(axes)).round().astype(int)
-    for ax, count in zip(axes, counts, strict=True):
-        so_far = replace(domain, stitches=domain.stitches[domain.stitch_order[:count]])
-        displacement = history.fields["displacement"][count - 1]
-        _draw_skin(ax, f"{count} placed", so_far, result.parameters["theta"], displacement)
+    count = int(history.times[stage])
+    so_far = replace(domain, stitches=domain.stitches[domain.stitch_order[:count]])
+    displacement = history.fields["displacement"][stage]
+    _draw_skin(ax, f"{count} placed", so_far, result.parameters["theta"], displacement)
 
 
 def _draw_closing_force(ax: Axes, placed: Array, forces: Array) -> None:
@@ -203,9 +206,8 @@ def _draw_tension_lines(ax: Axes, values: Values) -> None:
         end = 1.4 * reach * np.exp(1j * np.radians(degrees))
         ax.plot([0, end.real], [0, end.imag], dashes, color=INK, lw=1, path_effects=_HALO)
     arc = reach * np.exp(1j * np.radians(values["direction"] + np.linspace(0, angle)))
-    ax.plot(arc.real, arc.imag, color=INK, lw=1, path_effects=_HALO)
-    label = 1.15 * arc[len(arc) // 2]
-    ax.text(label.real, label.imag, f"{angle:.0f}° to the lines", fontsize=9, path_effects=_HALO)
+    label = f"{angle:.0f}° from axis to lines"
+    ax.plot(arc.real, arc.imag, color=INK, lw=1, path_effects=_HALO, label=label)
 
 
 def _draw_landmarks(ax: Axes, values: Values) -> None:
