@@ -195,3 +195,13 @@ def test_a_wrongly_tagged_mesh_is_refused(nodes_on_lips, names, cause):
     flap = sutura.model("flap", skin="paper", pattern=mesh_lens_in_gmsh(nodes_on_lips, names))
     with pytest.raises(sutura.InputError, match=cause):
         flap()
+
+
+def test_an_open_edge_that_folds_over_itself_leaves_no_wound():
+    wedge = {
+        "excisions": ["A B C"],
+        "seams": [{"left": "A C", "right": "B C"}],
+        "open": ["B A"],
+        "points": {"A": [-5, 0], "B": [5, 0], "C": [0, 24]},
+    }
+    assert sutura.model("flap", pattern=wedge, resolution="coarse")()["wound_area"] == 0

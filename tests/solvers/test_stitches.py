@@ -8,6 +8,7 @@ import sutura
 from sutura.geometry.skin.edges import as_complex
 from sutura.geometry.skin.sutures import Stitching
 from sutura.solvers.flap.layout import skin_of
+from sutura.solvers.flap.pictures import draw_stitching
 from sutura.solvers.flap.stitches import Stitches
 
 LENS = {"pattern": "ellipse", "ellipse_width": 8, "skin_radius": 40, "theta": 30}
@@ -134,3 +135,18 @@ def test_lips_that_touch_and_part_at_the_last_steps_still_settle():
     energy = flap(**case)["strain_energy"]
     beside = flap(**case | {"k1": case["k1"] * (1 + 1e-6)})["strain_energy"]
     assert energy == pytest.approx(beside, rel=1e-6)
+
+
+def test_the_picture_of_a_key_stitch_shows_it_alone_and_then_with_all_the_others():
+    result = sutura.model("flap", pattern="ellipse", suturing="interrupted", resolution="coarse")()
+    titles = [ax.get_title() for ax in draw_stitching(result).axes]
+    assert titles[:-2] == ["1 placed", f"{len(result['stitch_force'])} placed"]
+
+
+def test_a_key_stitch_bears_the_same_from_a_warm_start_as_from_rest():
+    settings = {"pattern": "ellipse", "suturing": "interrupted", "resolution": "coarse"}
+    warm = sutura.model("flap", **settings)
+    warm(tension_factor=0.7)
+    warm(tension_factor=1.5)
+    cold = sutura.model("flap", **settings)
+    assert warm()["closing_force"] == pytest.approx(cold()["closing_force"], rel=1e-5)
