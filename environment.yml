@@ -2,7 +2,6 @@
 name: sutura
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip>=25.1

@@ -69,6 +69,7 @@ outputs:
         - fenics-dolfinx 0.11.*
         - petsc 3.25.* real*
         - petsc4py 3.25.*
+        - mpich 5.*
         - mpi4py >=4.0
         - libblas * *openblas # BLIS makes CHOLMOD several times slower.
         - c-compiler

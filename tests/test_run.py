@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 ENVIRONMENT = """
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies: [python=3.12, pip>=25.1, hatchling, editables, six=1.16]
 """
 PROJECT = """
