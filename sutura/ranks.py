@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar
 
 from sutura.errors import InputError, RunFailed
@@ -23,7 +24,10 @@ def were_launched() -> bool:
     """Whether this process may be one of several ranks. It does not start MPI to find out."""
     if os.environ.get(_SWITCH) == "0":
         return False
-    return any(name in os.environ for name in _RANK_VARIABLES) or _processes_launched() > 1
+    count = _processes_launched()
+    if count is None:
+        return any(name in os.environ for name in _RANK_VARIABLES)
+    return count > 1
 
 
 def world() -> Any:
@@ -34,39 +38,58 @@ def world() -> Any:
     """
     if not were_launched():
         return None
-    try:
-        from mpi4py import MPI
-    except ImportError:
-        raise InputError("running under an MPI launcher needs mpi4py. Install it.") from None
+    MPI = _started_mpi()
     if MPI.COMM_WORLD.size > 1:
         return MPI.COMM_WORLD
-    if _processes_launched() > 1:
-        library, _ = MPI.get_vendor()
-        raise InputError(
-            f"{_processes_launched()} tasks were started, but they cannot reach each other: the "
-            f"launcher does not suit this environment's MPI, which is {library}. Use the "
-            "environment's own mpiexec or, with MPICH, srun --mpi=pmi2. If each task has a job "
-            f"of its own, set {_SWITCH}=0."
-        )
+    if _processes_launched() is not None:
+        raise _unsuited_launcher(MPI)
     return None
+
+
+def _started_mpi() -> Any:
+    """The module `mpi4py.MPI`. If starting MPI would only abort the process, it raises instead."""
+    try:
+        import mpi4py
+    except ImportError:
+        raise InputError("running under an MPI launcher needs mpi4py. Install it.") from None
+    if "PMIX_RANK" not in os.environ or "PMI_RANK" in os.environ or "mpi4py.MPI" in sys.modules:
+        return import_module("mpi4py.MPI")
+
+    # The launcher speaks only PMIx, which MPICH does only if it was built for it.
+    mpi4py.rc(initialize=False, finalize=True)
+    MPI = import_module("mpi4py.MPI")
+    build = MPI.Get_library_version().lower()
+    if "mpich configure:" in build and "pmix" not in build:
+        raise _unsuited_launcher(MPI)
+    MPI.Init_thread()
+    return MPI
+
+
+def _unsuited_launcher(MPI: Any) -> InputError:
+    library, _ = MPI.get_vendor()
+    return InputError(
+        "several tasks were started, but they cannot reach each other: the launcher does not suit "
+        f"this environment's MPI, which is {library}. Use the environment's own mpiexec or, with "
+        f"MPICH, srun --mpi=pmi2. If each task has a job of its own, set {_SWITCH}=0."
+    )
 
 
 def joined_world() -> Any:
     """Like `world`, but None unless MPI has already started, and never an error."""
     MPI = sys.modules.get("mpi4py.MPI")
-    if MPI is None or not were_launched() or MPI.COMM_WORLD.size == 1:
+    if MPI is None or not MPI.Is_initialized() or not were_launched():
         return None
-    return MPI.COMM_WORLD
+    return MPI.COMM_WORLD if MPI.COMM_WORLD.size > 1 else None
 
 
-def _processes_launched() -> int:
+def _processes_launched() -> int | None:
+    """None if no launcher says."""
     for name in _COUNT_VARIABLES:
-        # `srun --pty` gives its terminal to one task, so a command typed there is alone.
-        if name.startswith("SLURM") and "SLURM_PTY_PORT" in os.environ:
-            break
         if os.environ.get(name, "").isdecimal():
-            return int(os.environ[name])
-    return 1
+            # `srun --pty` gives its terminal to one task, so a command typed there is alone.
+            is_typed = name.startswith("SLURM") and "SLURM_PTY_PORT" in os.environ
+            return 1 if is_typed else int(os.environ[name])
+    return None
 
 
 def on_first_rank(comm: Any, make: Callable[[], T]) -> T:

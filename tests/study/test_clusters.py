@@ -117,11 +117,17 @@ def test_a_share_that_does_not_exist_is_refused(study, text, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("variable", ["SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"])
-def test_tasks_that_cannot_reach_each_other_are_refused(study, command, variable):
-    launched = os.environ | {variable: "4"}
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"SLURM_STEP_NUM_TASKS": "4"},  # srun --mpi=none
+        {"OMPI_COMM_WORLD_SIZE": "4", "PMIX_RANK": "1", "PMIX_NAMESPACE": "7"},  # Open MPI's
+    ],
+)
+def test_tasks_that_cannot_reach_each_other_are_refused(study, command, variables):
+    launched = os.environ | variables
     refusal = command("study", "study.toml", "-o", "out", env=launched, status=2)
-    assert "4 tasks were started, but they cannot reach each other" in refusal.stderr
+    assert "tasks were started, but they cannot reach each other" in refusal.stderr
     assert not Path("out").exists()
 
 
