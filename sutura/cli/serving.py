@@ -23,7 +23,11 @@ _SUPPORT = {"Evaluate": True, "Gradient": False, "ApplyJacobian": False, "ApplyH
 
 
 class _Refusal(Exception):
-    """Its arguments are the protocol's name for the kind of error, and a message."""
+    """An error, with the protocol's name for its `kind`."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 class Served:
@@ -109,6 +113,11 @@ def _usual_inputs(model: Model) -> list[str]:
     )
 
 
+def _error_response(kind: str, message: str) -> web.Response:
+    status = 500 if kind == "InvalidOutput" else 400
+    return web.json_response({"error": {"type": kind, "message": message}}, status=status)
+
+
 def application(served: Served) -> web.Application:
     one_at_a_time = ThreadPoolExecutor(1)
 
@@ -126,13 +135,11 @@ def application(served: Served) -> web.Application:
                 await loop.run_in_executor(one_at_a_time, served.answer, question, given)
             )
         except _Refusal as refusal:
-            kind, message = refusal.args
+            return _error_response(refusal.kind, str(refusal))
         except (ValueError, TypeError) as error:  # InputError is one.
-            kind, message = "InvalidInput", str(error)
+            return _error_response("InvalidInput", str(error))
         except Exception as error:
-            kind, message = "InvalidOutput", explain(error)
-        status = 500 if kind == "InvalidOutput" else 400
-        return web.json_response({"error": {"type": kind, "message": message}}, status=status)
+            return _error_response("InvalidOutput", explain(error))
 
     app = web.Application()
     app.router.add_route("*", "/{question}", respond)
@@ -141,9 +148,11 @@ def application(served: Served) -> web.Application:
 
 def serve(source: str, settings: list[str], inputs: str, outputs: str, port: int) -> None:
     """Print the address, and then the order of the numbers, and answer until interrupted."""
-    model = (
-        open_study(source).surrogate if Path(source).is_dir() else load_case(source, settings)[0]
-    )
+    model: Model
+    if Path(source).is_dir():
+        model = open_study(source).surrogate
+    else:
+        model, _ = load_case(source, settings)
     model.fix(parse_settings(model, settings))
     listener, address = listen(port)
     served = Served(model, inputs.replace(",", " ").split(), outputs.replace(",", " ").split())

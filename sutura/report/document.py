@@ -117,13 +117,18 @@ def percent(share: float | None) -> str:
 
 def interval(low: float | None, high: float | None, shown: Callable[[float], str] = number) -> str:
     """For example, "1.2 to 3.4". An end that is None or infinite is open."""
-    lowest, highest = (
-        shown(end) if end is not None and math.isfinite(end) else "" for end in (low, high)
-    )
+
+    def text_of(end: float | None) -> str:
+        return shown(end) if end is not None and math.isfinite(end) else ""
+
+    lowest = text_of(low)
+    highest = text_of(high)
     if lowest and highest:
         return f"{lowest} to {highest}"
-    if lowest or highest:
-        return f"at least {lowest}" if lowest else f"at most {highest}"
+    if lowest:
+        return f"at least {lowest}"
+    if highest:
+        return f"at most {highest}"
     return "unknown"
 
 
@@ -131,7 +136,8 @@ def with_interval(value: float, low: float | None, high: float | None) -> str:
     """For example, "2.31 (2.29 to 2.34)", with digits enough to tell the ends apart."""
     digits = 4
     if low is not None and high is not None and 0 < high - low < math.inf and value:
-        digits = min(max(digits, 2 + int(math.log10(abs(value) / (high - low)))), _MOST_DIGITS)
+        shared_digits = int(math.log10(abs(value) / (high - low)))
+        digits = min(max(digits, shared_digits + 2), _MOST_DIGITS)
     shown = partial(number, digits=digits)
     return f"{shown(value)} ({interval(low, high, shown)})"
 
@@ -171,7 +177,8 @@ class _FigureFolder:
         """Write a picture's files, and return its PNG."""
         stem = re.sub(r"[^a-z0-9]+", "-", picture.name.lower()).strip("-")[:_LONGEST_NAME]
         if f"{stem}.png" in self.names:
-            stem += f"-{len(self.names) // 2}"
+            pictures_so_far = sum(name.endswith(".png") for name in self.names)
+            stem += f"-{pictures_so_far}"
 
         files = {**self._rendered[picture.figure], **picture.data}
         for ending, content in files.items():

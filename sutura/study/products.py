@@ -129,7 +129,8 @@ def _meanings(evidence: Evidence) -> dict[str, str]:
 def _explorer_of(evidence: Evidence, trained: Trained) -> str:
     plan = evidence.plan
     surrogate = trained.surrogate
-    markings = displacement = None
+    markings = None
+    displacement = None
     if any(output.kind == "field" for output in surrogate.outputs.values()):
         markings = plan.model.markings(surrogate.domain, surrogate.fixed)
     if markings and markings.displacement:

@@ -15,7 +15,7 @@ import pytest
 
 import sutura
 from sutura.study.runs.supervisor import Worker
-from sutura.study.runs.tasks import Wanted
+from sutura.study.runs.tasks import ModelToLoad
 
 FLAPS = """
 model = "flap"
@@ -110,7 +110,7 @@ def test_a_study_killed_five_times_loses_and_repeats_nothing(write, command, tmp
 def test_two_threads_may_stop_one_worker_at_once():
     with ThreadPoolExecutor(2) as threads:
         for _ in range(150):
-            worker = Worker(Wanted("flap", Path()))
+            worker = Worker(ModelToLoad("flap", Path()))
             list(threads.map(Worker.stop, [worker, worker]))
             assert worker.process.returncode == -signal.SIGKILL
 

@@ -22,14 +22,8 @@ from sutura.errors import InputError, RunFailed
 from sutura.model import Model
 from sutura.outputs import Output
 from sutura.parameters import Values, with_unit
-from sutura.report.choices import (
-    describe_choice,
-)
-from sutura.report.document import (
-    ReportTable,
-    number,
-    with_interval,
-)
+from sutura.report.choices import describe_choice
+from sutura.report.document import ReportTable, number, with_interval
 from sutura.study.analyses.base import Earlier, Evidence, Finding, Summary, require_inputs
 from sutura.study.analyses.confirming import CheckedOptimum
 from sutura.study.analyses.handover import Recommendation
@@ -126,7 +120,8 @@ class Optimise(NarrowableAnalysis):
         best = optima[0].optimum
         leading = searches[self.costs[0]]
         typical = inputs.medians() | best.at
-        typical_run = next(iter(_solve(evidence.runs, [typical], "Solving the typical case")), None)
+        typical_runs = _solve(evidence.runs, [typical], "Solving the typical case")
+        typical_run = next((run for run in typical_runs if run.done), None)
         return OptimumFinding(
             tail=self.tail,
             tolerance=self.tolerance,
@@ -138,14 +133,9 @@ class Optimise(NarrowableAnalysis):
             trade_offs=self._trade_offs(surrogate, inputs, optima, plan.seed),
             subject=_subject(plan, self.variables),
             ranking=self._ranking(evidence, leading),
-            recommendation=Recommendation(
-                best.at, typical_run if typical_run and typical_run.done else None
-            ),
+            recommendation=Recommendation(best.at, typical_run),
             advice=_advice(plan.model, typical, best, self.variables),
-            notes=[
-                *self.notes_on(narrowed, TITLE),
-                *optima[0].notes(),
-            ],
+            notes=[*self.notes_on(narrowed, TITLE), *optima[0].notes()],
             reasons_withheld=withheld,
             search=Searched(self, surrogate, inputs, [each.optimum.at for each in optima]),
         )

@@ -50,6 +50,7 @@ from sutura.uq.unscented import Transform
 
 _TITLE = "What to expect"
 _FEWEST_SAMPLED_RUNS = 4
+_USUAL_TAIL_RUNS = (20, 100)  # The fewest and the most
 _METHODS = {
     "surrogate": "by sampling the surrogate, whose error is in the intervals",
     "runs": "from the runs themselves, since the surrogate is not good enough to improve on them",
@@ -166,7 +167,7 @@ class Propagation(OutputAnalysis, NarrowableAnalysis):
             return trained
         budget = self.tail_runs
         if budget is None:
-            budget = int(np.clip(len(trained.fitter.training) // 2, 20, 100))
+            budget = int(np.clip(len(trained.fitter.training) // 2, *_USUAL_TAIL_RUNS))
         levels = self._levels(output)
         return with_tails(
             trained, evidence.runs, inputs, output.name, levels, self.quantiles, budget
@@ -325,12 +326,7 @@ class PropagationFinding(Finding):
             tables.append(self._statistics_table())
         if self._scalar_transforms:
             tables.append(influence_table(self._scalar_transforms))
-        sentences = [
-            f"{'If the run finishes, the' if each.spread.finishing else 'The'} probability that "
-            f"{_is_above(each.output, level)} is {chance_with_interval(*chance)}."
-            for each in self._scalars
-            for level, chance in each.probability_above.items()
-        ]
+        sentences = [sentence for each in self._scalars for sentence in _chances_in_words(each)]
         paragraphs = [*methods, *self.notes]
         return [Section(_TITLE, paragraphs, tables, self._pictures(), " ".join(sentences), rank=1)]
 
@@ -360,9 +356,8 @@ class PropagationFinding(Finding):
         quantiles = {each.name: each.spread.quantiles for each in self.found}
         if own := self.example.model.draw_quantiles(self.example, quantiles):
             pictures.append(Picture("quantiles", own, "Quantiles of the outcome, point by point."))
-        if continuous := {
-            each.output: each.spread for each in self._scalars if not each.output.event
-        }:
+        continuous = {each.output: each.spread for each in self._scalars if not each.output.event}
+        if continuous:
             caption = "Probability densities (blue) and distributions (red), with quantiles dotted."
             pictures.append(Picture("densities", draw_densities(continuous), caption))
         for each in arrays:
@@ -373,6 +368,15 @@ class PropagationFinding(Finding):
             caption = "Each input's influence: the variance when it alone varies, over the whole."
             pictures.append(Picture("influences", draw_influences(transforms), caption))
         return pictures
+
+
+def _chances_in_words(scalar: Propagated) -> list[str]:
+    start = "If the run finishes, the" if scalar.spread.finishing else "The"
+    return [
+        f"{start} probability that {_is_above(scalar.output, level)} is "
+        f"{chance_with_interval(*chance)}."
+        for level, chance in scalar.probability_above.items()
+    ]
 
 
 def _is_above(output: Output, level: float) -> str:

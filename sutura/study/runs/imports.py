@@ -53,11 +53,12 @@ class ImportWatcher:
         self._seen |= names
         scripts = [Path(name).resolve() for name in self._executed if name.endswith(".py")]
         self._executed.clear()
-        for file in (*map(self._users_file, names), *filter(self._is_users, scripts)):
-            if file:
-                was_edited = self._start < file.stat().st_mtime <= time.time()
-                path = os.path.relpath(file, self._folder)
-                self._digests.setdefault(path, _UNKNOWN if was_edited else digest_of(file))
+        files = [file for name in names if (file := self._users_file(name))]
+        files += [script for script in scripts if self._is_users(script)]
+        for file in files:
+            was_edited = self._start < file.stat().st_mtime <= time.time()
+            path = os.path.relpath(file, self._folder)
+            self._digests.setdefault(path, _UNKNOWN if was_edited else digest_of(file))
         return to_json(dict(sorted(self._digests.items()))) if self._digests else ""
 
     def _note_execution(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sutura.errors import RunFailed
 from sutura.study.runs.processes import Child, ChildDied
-from sutura.study.runs.tasks import IDLE_STATUS, Job, Outcome, Task, Wanted
+from sutura.study.runs.tasks import IDLE_STATUS, Job, ModelToLoad, Outcome, Task
 
 # Exit statuses that need not be the run's fault. That of a signal is its number, negated.
 _STOPPED_FROM_OUTSIDE = (
@@ -36,12 +36,12 @@ class Worker(Child):
     It begins to load its model at once.
     """
 
-    def __init__(self, wanted: Wanted) -> None:
+    def __init__(self, to_load: ModelToLoad) -> None:
         super().__init__("sutura.study.runs.worker")
-        self.wanted = wanted
+        self.to_load = to_load
         self.busy = True
         self._has_job = False
-        self.tell(wanted)
+        self.tell(to_load)
 
     def run(self, job: Job, task: Task) -> Outcome:
         """Make one run. The timeout does not count the loading of the model, before the first."""
@@ -68,7 +68,7 @@ def loading_ahead(name: str, folder: Path, count: int) -> Iterator[None]:
     """Start workers on an installed model, for a job within the block to take."""
     try:
         for _ in range(count):
-            _unclaimed.append(Worker(Wanted(name, folder)))
+            _unclaimed.append(Worker(ModelToLoad(name, folder)))
         yield
     finally:
         while _unclaimed:
@@ -128,10 +128,10 @@ def _take_worker(job: Job) -> Worker:
             if not worker.busy:
                 worker.busy = True
                 return worker
-        if _unclaimed and _unclaimed[-1].wanted == job.wanted:
+        if _unclaimed and _unclaimed[-1].to_load == job.to_load:
             worker = _unclaimed.pop()
         else:
-            worker = Worker(job.wanted)
+            worker = Worker(job.to_load)
         _workers[job.token].append(worker)
         return worker
 

@@ -23,7 +23,7 @@ _MOST_MEGABYTES = 900  # SQLite holds at most 1,000 in a row.
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ModelToLoad:
     """The part of a `Job` with which a worker can begin to load the model."""
 
     source: ModelSource
@@ -52,8 +52,8 @@ class Job:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
-    def wanted(self) -> Wanted:
-        return Wanted(self.source, self.folder, self.workplace)
+    def to_load(self) -> ModelToLoad:
+        return ModelToLoad(self.source, self.folder, self.workplace)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """The process in which runs happen. `supervisor.py` starts it.
 
-It is told which model is wanted, and loads it. It is then sent a job, answers when it is ready,
+It is told which model to load, and loads it. It is then sent a job, answers when it is ready,
 and answers each task with an outcome.
 """
 
@@ -19,9 +19,9 @@ from sutura.study.runs.processes import answer_parent
 from sutura.study.runs.tasks import (
     IDLE_STATUS,
     Job,
+    ModelToLoad,
     Outcome,
     Task,
-    Wanted,
     derivatives_of,
     outcome_of,
 )
@@ -31,9 +31,9 @@ _IDLE_SECONDS = 120
 
 def serve(channel: Connection) -> None:
     """Answer the job with None or with why it cannot be done, then each task in turn."""
-    wanted: Wanted = channel.recv()
-    watcher = ImportWatcher(wanted.folder)
-    loaded = _load(wanted)
+    to_load: ModelToLoad = channel.recv()
+    watcher = ImportWatcher(to_load.folder)
+    loaded = _load(to_load)
 
     job: Job = channel.recv()
     if not isinstance(loaded, Model):
@@ -53,12 +53,12 @@ def serve(channel: Connection) -> None:
     sys.exit(IDLE_STATUS)
 
 
-def _load(wanted: Wanted) -> Model | InputError | RunFailed:
+def _load(to_load: ModelToLoad) -> Model | InputError | RunFailed:
     """The model, ready to run, or else why it is not."""
     try:
-        os.chdir(wanted.folder)  # Paths among the parameters are relative to it.
-        model = load_model(wanted.source, wanted.folder)
-        model.workplace = wanted.workplace
+        os.chdir(to_load.folder)  # Paths among the parameters are relative to it.
+        model = load_model(to_load.source, to_load.folder)
+        model.workplace = to_load.workplace
         model.prepare()
     except Exception as error:
         # The parent may not be able to unpickle an exception of the model's own.
