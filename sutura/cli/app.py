@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from sutura.cli import forceps, wound
 from sutura.cli.exits import reporting_errors
-from sutura.cli.garbage import importing_for_good
+from sutura.study.runs.garbage import importing_for_good
 
 app = typer.Typer(
     help="Simulate surgery, and say how sure the answer is.",

@@ -4,7 +4,6 @@ It is told which model to load, and loads it. It is then sent a job, answers whe
 and answers each task with an outcome.
 """
 
-import gc
 import os
 import sys
 import time
@@ -14,6 +13,7 @@ from multiprocessing.connection import Connection
 from sutura.catalogue import load_model
 from sutura.errors import InputError, RunFailed, explain
 from sutura.model import Model
+from sutura.study.runs.garbage import importing_for_good
 from sutura.study.runs.imports import ImportWatcher
 from sutura.study.runs.processes import answer_parent
 from sutura.study.runs.tasks import (
@@ -57,14 +57,14 @@ def _load(to_load: ModelToLoad) -> Model | InputError | RunFailed:
     """The model, ready to run, or else why it is not."""
     try:
         os.chdir(to_load.folder)  # Paths among the parameters are relative to it.
-        model = load_model(to_load.source, to_load.folder)
+        with importing_for_good():
+            model = load_model(to_load.source, to_load.folder)
         model.workplace = to_load.workplace
         model.prepare()
     except Exception as error:
         # The parent may not be able to unpickle an exception of the model's own.
         kind = InputError if isinstance(error, InputError) else RunFailed
         return kind(explain(error))
-    gc.freeze()  # The libraries are here to stay, and need not be searched for garbage again.
     return model
 
 

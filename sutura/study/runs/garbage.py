@@ -1,4 +1,4 @@
-"""Sparing Python's garbage collector the libraries, which stay until the command ends.
+"""Sparing Python's garbage collector the libraries, which stay until the process ends.
 
 They are several hundred thousand objects. Otherwise it searches them all again and again while
 they load, each time that it makes a full pass, and at the exit.
