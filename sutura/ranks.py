@@ -1,6 +1,7 @@
 """Working with MPI ranks. Nothing here imports MPI unless a launcher started the process."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -47,22 +48,37 @@ def world() -> Any:
 
 
 def _started_mpi() -> Any:
-    """The module `mpi4py.MPI`. If starting MPI would only abort the process, it raises instead."""
+    """The module `mpi4py.MPI`. Raises `InputError` if starting MPI would abort the process."""
     try:
         import mpi4py
     except ImportError:
         raise InputError("running under an MPI launcher needs mpi4py. Install it.") from None
-    if "PMIX_RANK" not in os.environ or "PMI_RANK" in os.environ or "mpi4py.MPI" in sys.modules:
+    speaks_only_pmix = "PMIX_RANK" in os.environ and "PMI_RANK" not in os.environ
+    is_slurms_pmi2 = "PMI_JOBID" in os.environ and "SLURM_STEP_ID" in os.environ
+    if "mpi4py.MPI" in sys.modules or not (speaks_only_pmix or is_slurms_pmi2):
         return import_module("mpi4py.MPI")
 
-    # The launcher speaks only PMIx, which MPICH does only if it was built for it.
-    mpi4py.rc(initialize=False, finalize=True)
+    mpi4py.rc(initialize=False, finalize=True)  # First see which library it is.
     MPI = import_module("mpi4py.MPI")
     build = MPI.Get_library_version().lower()
-    if "mpich configure:" in build and "pmix" not in build:
-        raise _unsuited_launcher(MPI)
+    if "mpich configure:" in build:
+        if speaks_only_pmix and "pmix" not in build:
+            raise _unsuited_launcher(MPI)
+        if is_slurms_pmi2:
+            _suit_mpich_to_srun(build)
     MPI.Init_thread()
     return MPI
+
+
+def _suit_mpich_to_srun(build: str) -> None:
+    """Avoid two ways in which MPICH 5 fails to start under `srun --mpi=pmi2`."""
+    # Ranks on different nodes swap addresses through Slurm, and UCX's can be too long for it.
+    if re.search(r"device:.*\bofi\b", build):
+        os.environ.setdefault("MPIR_CVAR_CH4_NETMOD", "ofi")
+    # Shared memory is named after the job. One that was killed and requeued would find its old
+    # memory, and hang, so it does without.
+    if "SLURM_RESTART_COUNT" in os.environ:
+        os.environ.setdefault("MPIR_CVAR_NOLOCAL", "1")
 
 
 def _unsuited_launcher(MPI: Any) -> InputError:

@@ -11,6 +11,7 @@ import pytest
 
 import sutura
 from sutura import ranks
+from sutura.study.runs.runner import make_runs
 from sutura.study.runs.shares import Share
 
 BEAMS = """
@@ -144,6 +145,44 @@ def test_a_process_that_is_meant_to_be_alone_is_not_refused(monkeypatch, variabl
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert ranks.world() is None
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_worker_that_started_mpi_leaves_no_shared_memory(write):
+    write(
+        "f.py",
+        """
+        import shutil
+
+        def f(x):
+            from mpi4py import MPI
+            shutil.copy("/proc/self/maps", "maps")
+            return {"y": x}
+        """,
+    )
+    (run,) = make_runs("f.py:f", [{"x": 1}], "out", workers=1)
+    assert run.done
+    mapped = [Path(word) for word in Path("maps").read_text().split() if "/dev/shm/mpich" in word]
+    assert not any(file.exists() for file in mapped)
+
+
+@pytest.mark.slow
+def test_ranks_of_a_requeued_srun_job_meet_without_shared_memory(write):
+    script = write(
+        "meet.py",
+        """
+        import os
+        from sutura import ranks
+
+        assert ranks.world().allreduce(1) == 2
+        assert os.environ["MPIR_CVAR_CH4_NETMOD"] == "ofi"
+        assert os.environ["MPIR_CVAR_NOLOCAL"] == "1"
+        """,
+    )
+    requeued = {"PMI_JOBID": "13.0", "SLURM_STEP_ID": "0", "SLURM_RESTART_COUNT": "1"}
+    line = ["mpiexec", "-n", "2", sys.executable, script]
+    subprocess.run(line, env=os.environ | requeued, check=True, timeout=300)
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -90,7 +91,9 @@ class Child:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
-            self._lifeline.close()
+            if not self._lifeline.closed:
+                _remove_shared_memory(self.process.pid)
+                self._lifeline.close()
 
 
 def _child_environment() -> dict[str, str]:
@@ -114,7 +117,17 @@ def _die_with_parent(lifeline: int) -> None:
     """The pipe closes however the parent ends. Take along anything that a model has started."""
     os.read(lifeline, 1)
     _kill_descendants(os.getpid())
+    _remove_shared_memory(os.getpid())
     os.killpg(0, signal.SIGKILL)
+
+
+def _remove_shared_memory(pid: int) -> None:
+    """MPICH 5 leaves 1 MB behind when a process that has loaded a solver is killed.
+
+    It would stay until the machine restarts, in the way of any later process with the same id.
+    """
+    with suppress(OSError):
+        Path(f"/dev/shm/mpich_shm_{pid:x}_0").unlink()
 
 
 def _kill_descendants(pid: int) -> None:
