@@ -1,7 +1,8 @@
 """What a surrogate can answer: within its ranges, where runs finish, and if it explains enough."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from sutura.arrays import Array, Columns
 from sutura.errors import RunFailed
 from sutura.model import Model
 from sutura.uq.columns import run_count
-from sutura.uq.distributions import Discrete
+from sutura.uq.distributions import Discrete, Distribution
 from sutura.uq.inputs import Inputs
 from sutura.uq.intervals import Estimate
 
@@ -38,14 +39,20 @@ def require_in_range(
     if model.uncertainty(output) is None:
         return
     for name, distribution in inputs.items():
-        if isinstance(distribution, Discrete):
-            extremes = distribution.range if distribution.numeric else distribution.values
-        elif name in searched:
-            extremes = distribution.range
-        else:
-            extremes = distribution.quantile(np.array([_STRAY, 0.5, 1 - _STRAY])).tolist()
-        for value in extremes:
+        for value in _extremes(distribution, is_searched=name in searched):
             model.settle({name: value})
+
+
+def _extremes(distribution: Distribution, is_searched: bool) -> Sequence[Any]:
+    likely = np.array([_STRAY, 0.5, 1 - _STRAY])
+    if isinstance(distribution, Discrete):
+        if not distribution.numeric:
+            return distribution.values
+        if distribution.joint and not is_searched:
+            # A posterior's draws have tails, as the prior that they came from has.
+            return np.quantile(distribution.values, likely, method="nearest").tolist()
+        return distribution.range
+    return distribution.range if is_searched else distribution.quantile(likely).tolist()
 
 
 def require_explained(model: Model, output: str) -> None:

@@ -343,6 +343,7 @@ def test_each_broken_surrogate_is_caught_by_its_check():
         lesson.says("then fails part 4's check, and Sutura gives no advice at all")
         refuted = lesson["refuted"]
         assert "optimum" not in refuted
+        assert "was not confirmed: full solves there give" in refuted["errors"]["optimum"]
         assert "explains too little" in refuted["errors"]["optimum"]
 
         errors = lesson["largest_errors"]

@@ -146,8 +146,17 @@ class Optimise(NarrowableAnalysis):
         """The last surrogate, its searches, the confirmed optima, and why others are withheld."""
         trained = evidence.trained
         assert trained
+        doubted: list[CheckedOptimum] = []
         for searches_left in reversed(range(_MOST_SEARCHES)):
-            searches, withheld = self._searches(trained.surrogate, inputs, evidence.plan.seed)
+            try:
+                searches, withheld = self._searches(trained.surrogate, inputs, evidence.plan.seed)
+            except RunFailed as failure:
+                if not doubted:
+                    raise
+                raise RunFailed(
+                    f"the first optimum was not confirmed: {doubted[0].objection} Once those "
+                    f"solves were among its runs, {failure}"
+                ) from None
             wanted = [
                 (cost, measure, optimum)
                 for cost, search in searches.items()
