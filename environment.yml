@@ -30,6 +30,7 @@ dependencies:
   - ftfy=6
   - jinja2=3.1
   - joblib=1
+  - llvmlite
   - matplotlib-base=3.11
   - meshio=5.3
   - nibabel=5.4

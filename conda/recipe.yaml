@@ -84,6 +84,7 @@ outputs:
         - ftfy >=6.2
         - jinja2 >=3.1
         - joblib >=1.4
+        - llvmlite >=0.44
         - matplotlib-base >=3.9
         - meshio >=5.3.5
         - nibabel >=5.3
