@@ -40,14 +40,14 @@ FLAPS = {
 
 # Time steps are fixed, so that the mesh alone grows.
 PAPER_2D = {"physics": "paper", "time_step": 6}
-FULL_2D = {"physics": "full", "time_step": 2, "duration": 120}
+# On a fine mesh, a whole treatment with the full physics would take too long for this table.
+FULL = {"physics": "full", "time_step": 2, "duration": 4, "cooldown": 0}
 PAPER_3D = {"physics": "paper", "time_step": 10, "duration": 240}
-FULL_3D = {"physics": "full", "time_step": 2, "duration": 60}
 OTHERS = {
     "`ablation`, the paper's physics": Case("ablation", PAPER_2D, "refinement", 1, 3.3),
-    "`ablation`, full": Case("ablation", FULL_2D, "refinement", 1, 3.3),
+    "`ablation`, full, for 4 s": Case("ablation", FULL, "refinement", 1, 3.3),
     "`ablation3d`, the paper's physics": Case("ablation3d", PAPER_3D, "refinement", 0.85, 1.88),
-    "`ablation3d`, full": Case("ablation3d", FULL_3D, "refinement", 0.85, 1.88),
+    "`ablation3d`, full, for 4 s": Case("ablation3d", FULL, "refinement", 0.85, 1.88),
     "`thrombectomy`, a longer clot": Case("thrombectomy", {}, "clot_length", 4, 40),
 }
 
