@@ -64,8 +64,11 @@ def recorded():
 
 def runs_made():
     """Quick, so that a signal follows the first new run closely."""
-    with closing(sqlite3.connect("out/ledger.sqlite")) as ledger:
-        return ledger.execute("SELECT count(*) FROM runs").fetchone()[0]
+    try:
+        with closing(sqlite3.connect("file:out/ledger.sqlite?mode=rw", uri=True)) as ledger:
+            return ledger.execute("SELECT count(*) FROM runs").fetchone()[0]
+    except sqlite3.OperationalError:  # Workers begin to compile before the ledger exists.
+        return 0
 
 
 def alive(pid):
