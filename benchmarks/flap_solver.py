@@ -1,4 +1,4 @@
-"""The flap solver's speed, what bounds it, its accuracy and robustness, at the default resolution."""
+"""The flap solver's speed, what bounds it, its accuracy and robustness."""
 
 import cProfile
 import itertools

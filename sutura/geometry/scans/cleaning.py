@@ -1,7 +1,6 @@
 """The steps that mend a scanned mesh. `scan.cleaned` takes them in this order."""
 
 import numpy as np
-import pandas as pd
 
 from sutura.arrays import Array
 from sutura.geometry.scans.surface import TINY, Surface, group_centroids, has_three_corners
@@ -20,6 +19,8 @@ def welded(surface: Surface) -> Surface:
 
 def manifold_triangles(surface: Surface) -> Array:
     """The indices of the triangles that are not collapsed, repeated, or on an edge of three."""
+    import pandas as pd  # Only here, since every flap imports this package.
+
     repeated = pd.DataFrame(np.sort(surface.triangles, axis=1)).duplicated().to_numpy()
     distinct = np.flatnonzero(has_three_corners(surface.triangles) & ~repeated)
     edge = Surface(surface.points, surface.triangles[distinct]).edge_of_side

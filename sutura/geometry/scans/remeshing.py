@@ -1,7 +1,6 @@
 """The same shape on other triangles: more by subdivision, or fewer by decimation or clustering."""
 
 import numpy as np
-import trimesh
 
 from sutura.arrays import Array
 from sutura.geometry.scans.surface import Surface, group_centroids, has_three_corners
@@ -9,6 +8,8 @@ from sutura.geometry.scans.surface import Surface, group_centroids, has_three_co
 
 def subdivided(surface: Surface) -> Surface:
     """A smoother surface with four times the triangles, by Loop's scheme."""
+    import trimesh
+
     return Surface(*trimesh.remesh.subdivide_loop(surface.points, surface.triangles))
 
 

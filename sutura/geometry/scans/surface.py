@@ -11,10 +11,9 @@ Three words recur:
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import trimesh
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components, dijkstra, laplacian
 from scipy.sparse.linalg import SuperLU, splu
@@ -22,6 +21,9 @@ from scipy.spatial import KDTree
 
 from sutura.arrays import Array
 from sutura.meshes import sides_of
+
+if TYPE_CHECKING:
+    import trimesh
 
 TINY = 1e-300
 """Stands in for 0 in a divisor, and changes no other number."""
@@ -87,7 +89,9 @@ class Surface:
         whole, _ = self.part(np.ones(len(self.triangles), dtype=bool))
         return whole
 
-    def as_trimesh(self, **options: Any) -> trimesh.Trimesh:
+    def as_trimesh(self, **options: Any) -> "trimesh.Trimesh":
+        import trimesh  # Only here, since every flap imports this package.
+
         return trimesh.Trimesh(self.points, self.triangles, process=False, **options)
 
     # Triangles

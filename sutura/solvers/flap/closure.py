@@ -47,7 +47,7 @@ class _NewtonEffort(NamedTuple):
 
     Attributes:
         tolerance: The energy still to be lost, as a share of all. It is quadratic in the error, so
-            1e-14 asks for about seven digits of q.
+            1e-17 asks for eight or nine digits of q.
         factorisations: Of the Hessian, after which it gives up.
     """
 
@@ -57,7 +57,7 @@ class _NewtonEffort(NamedTuple):
 
 _ON_THE_PATH = _NewtonEffort(tolerance=1e-2, factorisations=15)
 _AT_SOFT_CONTACT = _NewtonEffort(tolerance=1e-5, factorisations=30)
-_FINAL = _NewtonEffort(tolerance=1e-14, factorisations=60)
+_FINAL = _NewtonEffort(tolerance=1e-17, factorisations=60)
 
 # For skin that wrinkles
 _FIRST_WRINKLING_STEP = 0.4

@@ -56,6 +56,7 @@ _MESHING_PARAMETERS = (
 # MPa. Nothing has kept a new family's fibres from being overstretched, so a little of it does much.
 _FAINT_FIBRES = 1e-10
 
+_TINY_SIZES = {"ellipse_width": 8, "skin_radius": 20, "mesh_size": 3}
 _FINER = {"coarse": "default", "default": "fine"}
 
 # By a parameter: those of which one must not be zero for it to act, and what it means if all are
@@ -234,6 +235,15 @@ class Flap(FlapPresentation):
         if site := values.get("site"):
             signature |= {"site": site, "undermining": values["undermining"]}
         return signature | {name: values[name] for name in sizes_in(values["pattern"])}
+
+    def prepare(self) -> None:
+        """Close a tiny flap in both kinds of skin, so that every run finds its kernels compiled."""
+        for compression in ("wrinkles", "resisted"):
+            tiny = Flap(skin="paper", compression=compression, pattern="ellipse", **_TINY_SIZES)
+            # Derivatives also need the factorisation in double precision.
+            tiny.derivatives(tiny.settle({}), names=[])
+        if self.material:
+            super().prepare()
 
     def build(self, values: Values, comm: Any) -> Any:
         from sutura.solvers.flap.solver import FlapSolver
