@@ -50,7 +50,7 @@ def flap():
 def _flap_rows(pattern, tissues):
     skin = skin_of(sutura.model("flap", skin="paper", pattern=pattern).settle({}))
     ties = tie(skin.points, skin.pairs, skin.rim)
-    case = {"points": skin.points, "cells": skin.cells, **vars(ties)}
+    case = {"points": skin.points, "cells": skin.cells, "group": ties.group, "pull": ties.shift}
     ours = race("sutura_models:flaps", tissues, pattern=pattern)
     each = ours.seconds / FLAPS
     yield pattern, "Sutura", f"{each:.2f}", 1, "", "", f"{ours.megabytes:.0f}"

@@ -1,4 +1,4 @@
-"""The two-stream graph network: eqs. 1 to 13 of the paper (see docs/wound.md).
+"""The two-stream graph network: eqs. 1 to 13 of the paper (see docs/reference/wound.md).
 
 The paper's C-stream reads coordinates, and is called `places` here. Its N-stream reads normals,
 and is called `directions`. In each layer a triangle gathers its neighbours' features: by attention
