@@ -133,7 +133,7 @@ def test_typed_values_are_read_or_refused_and_back_finds_the_plan(visit, write, 
     tension = shown(page, "highest_tension")
 
     page.goto(page.url.replace("/?", "/static/style.css?"))
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")  # Leave only once this call has returned.
     expect(page.get_by_label("Direction (degree)")).to_have_value("12.5")
     assert shown(page, "highest_tension") == tension
     parameters = saved(page, "typed")

@@ -69,7 +69,7 @@ def test_back_returns_to_the_same_case_in_controls_and_results(page, flap_study)
     type_in(page, "theta", "90")
     page.get_by_role("link", name="Read the report").click()
     page.get_by_role("heading", name="Recommendation").wait_for()
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")  # Leave only once this call has returned.
     box(page, "theta").wait_for()
     assert box(page, "theta").input_value() == "90"
     assert first_number(page) == pytest.approx(surrogate(theta=90)["mean_strain"], rel=1e-3)
