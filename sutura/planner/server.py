@@ -78,6 +78,9 @@ class Planner:
         plan = Plan.of(given.pop("plan"))
         workspace.require_readable(plan.parameters)
         match request:
+            case "forewarn":
+                await asyncio.to_thread(self._solver.forewarn, plan)
+                return {}
             case "solve":
                 return await asyncio.to_thread(self._solver.solve, plan)
             case "save":

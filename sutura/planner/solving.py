@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -17,6 +18,13 @@ from sutura.planner import flaps, needles
 from sutura.planner.plans import Json, Plan
 
 _DRAW = {"flap": flaps.solved, "ablation3d": needles.solved}
+
+
+@dataclass(frozen=True)
+class _Forewarning:
+    """A plan that is likely to be solved next. It gets no answer."""
+
+    plan: Plan
 
 
 class Solver:
@@ -44,6 +52,16 @@ class Solver:
             raise RunFailed(answer)
         return answer
 
+    def forewarn(self, plan: Plan) -> None:
+        """If no solve is under way, have a plan's scan charted while the server sketches it."""
+        if not self._busy.acquire(blocking=False):
+            return
+        try:
+            with suppress(ConnectionError):  # The next solve starts another process.
+                self._channel.send(_Forewarning(plan))
+        finally:
+            self._busy.release()
+
     def interrupt(self) -> None:
         """End any solve that is under way."""
         if self._busy.locked():
@@ -69,7 +87,17 @@ def _serve(channel: Connection, folder: Path, first_model: str) -> None:
         _model(first_model, folder).prepare()
     with suppress(EOFError, ConnectionError):
         while True:
-            channel.send(_answer(channel.recv(), folder))
+            request = channel.recv()
+            if isinstance(request, Plan):
+                channel.send(_answer(request, folder))
+            elif not channel.poll():  # Otherwise the user has already moved on.
+                _check(request.plan, folder)
+
+
+def _check(plan: Plan, folder: Path) -> None:
+    """The model keeps the chart that it makes to check a plan. The sketch reports any fault."""
+    with suppress(Exception):
+        _model(plan.model, folder).settle(plan.parameters)
 
 
 def _answer(plan: Plan, folder: Path) -> Json | str:

@@ -65,7 +65,9 @@ function change(settings, { refuse = report, dragging = false, undoable = true }
     try {
       const wanted = typeof settings === "function" ? await settings(plan) : settings;
       const parameters = JSON.parse(JSON.stringify({ ...plan.parameters, ...wanted }));
-      sketch = await ask(`${plan.model}/sketch`, { plan: { model: plan.model, parameters } });
+      const changed = { model: plan.model, parameters };
+      if (editor.solvesAtOnce && !dragging) await ask("forewarn", { plan: changed });
+      sketch = await ask(`${plan.model}/sketch`, { plan: changed });
     } catch (error) {
       showResults();
       return refuse(error.message);

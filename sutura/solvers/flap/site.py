@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from threadpoolctl import threadpool_limits
 
 from sutura.arrays import Array
 from sutura.errors import InputError
@@ -165,8 +166,9 @@ def _site(settings: str, folder: Path, stamps: Hashable) -> Site:
     ]
 
     radius = max(values["patch_radius"], _radius_for(centre, margins, landmarks))
-    patch = patch_round(scan.surface, centre, radius)
-    chart = Chart.of(patch, centre, _up_of(values, scan, patch.normal), radius, wound)
+    with threadpool_limits(1):  # Further threads gain nothing here, and spin while they wait.
+        patch = patch_round(scan.surface, centre, radius)
+        chart = Chart.of(patch, centre, _up_of(values, scan, patch.normal), radius, wound)
     whole = [name for name, line in margins.items() if _is_on(chart, _finely_divided(line))]
     if values["surface"] != EXAMPLE:
         _tell_of(values, scan, [name for name in margins if name not in whole], radius)
