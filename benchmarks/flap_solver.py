@@ -4,12 +4,10 @@ import cProfile
 import itertools
 import pstats
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 import shapely
-from common import alone, peak_megabytes, print_table, run_parts
+from common import alone, on_two_cores, peak_megabytes, print_table, run_parts
 from skins import PATTERNS, RANGES, SKIN
 
 import sutura
@@ -35,7 +33,7 @@ def time_pattern(pattern):
         cpu_seconds(sutura.model("flap", skin="paper", pattern=pattern), values)
         for values in SAMPLES[:8]
     ]
-    return pattern, f"{nodes:,}", f"{np.mean(cold):.2f}", f"{np.mean(warm):.2f}", f"{memory:.0f}"
+    return pattern, f"{nodes:,}", f"{np.mean(cold):.2f}", f"{np.mean(warm):.3f}", f"{memory:.0f}"
 
 
 def speed():
@@ -104,11 +102,12 @@ def field_error(result, reference):
     return np.sqrt(areas @ (found - true[inside]) ** 2 / (areas @ true[inside] ** 2))
 
 
-def errors_of(skin, pattern):
+def errors_of(case):
+    skin, pattern = case
     flap = sutura.model("flap", skin=skin, pattern=pattern)
     finer = sutura.model("flap", skin=skin, pattern=pattern, mesh_size=0.3)
     errors = []
-    for values in SAMPLES[:2]:
+    for values in SAMPLES[:16]:
         result = flap(**values)
         reference = finer(**values)
         others = [
@@ -116,14 +115,15 @@ def errors_of(skin, pattern):
             for name in ("key_strain", "mean_strain", "seam_tension")
         ]
         errors.append([field_error(result, reference), *others])
-    return skin, pattern, *(f"{error:.2%}" for error in np.mean(errors, axis=0))
+    per_cent = 100 * np.transpose(errors)
+    return skin, pattern, *(f"{np.median(each):.2f} ({each.max():.2f})" for each in per_cent)
 
 
 def accuracy():
-    """The default mesh against cells of 0.3 mm, as a mean over two tissues."""
+    """The default mesh against cells of 0.3 mm, in per cent: the median (worst) of 16 tissues."""
     header = ["Skin", "Pattern", "`strain`", "`key_strain`", "`mean_strain`", "`seam_tension`"]
     cases = itertools.product(("paper", "living"), PATTERNS)
-    print_table(header, itertools.starmap(errors_of, cases))
+    print_table(header, on_two_cores(errors_of, cases))
 
 
 def stress_pattern(pattern):
@@ -143,9 +143,8 @@ def stress_pattern(pattern):
 
 def robustness():
     """100 Latin-hypercube samples and 48 corners, each from a cold and from a warm start."""
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        header = ["Pattern", "Converged", "Largest warm − cold displacement (mm)"]
-        print_table(header, pool.map(stress_pattern, PATTERNS))
+    header = ["Pattern", "Converged", "Largest warm − cold displacement (mm)"]
+    print_table(header, on_two_cores(stress_pattern, PATTERNS))
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def _flap_rows(pattern, tissues):
     case = {"points": skin.points, "cells": skin.cells, "group": ties.group, "pull": ties.shift}
     ours = race("sutura_models:flaps", tissues, pattern=pattern)
     each = ours.seconds / FLAPS
-    yield pattern, "Sutura", f"{each:.2f}", 1, "", "", f"{ours.megabytes:.0f}"
+    yield pattern, "Sutura", f"{each:.3f}", 1, "", "", f"{ours.megabytes:.0f}"
     for name, module in (("DOLFINx script", "flap_dolfinx"), ("FElupe", "flap_felupe")):
         # From rest, a run owes nothing to the others, so every sixth gives the mean.
         for kind, stride in (("plain", 6), ("tuned", 1)):

@@ -83,6 +83,14 @@ def test_the_closed_skin_fills_the_disc_with_no_gap(pattern):
     assert areas.sum() == pytest.approx(sides / 2 * 100**2 * np.sin(2 * np.pi / sides), rel=1e-12)
 
 
+def test_a_key_point_in_a_narrow_band_of_strain_has_its_converged_value():
+    """Stiff, aligned fibres carry a band from the defect's corner through the last key point."""
+    rotation = sutura.model("flap", skin="paper", pattern="rotation")
+    closed = rotation(mu=0.005933, k1=0.14176, k2=75.85, kappa=0.15224, theta=89.717)
+    on_148_000_nodes = 0.146
+    assert closed["key_strain"][-1] == pytest.approx(on_148_000_nodes, rel=0.01)
+
+
 def test_a_results_domain_has_the_arrays_that_stored_studies_have(advancement):
     domain = advancement().domain
     assert " ".join(domain) == (

@@ -9,7 +9,7 @@ import shapely
 
 from sutura.geometry.skin.pattern import Pattern
 
-CORNER_GROWTH = 0.5  # Of cells round a corner, in mm for each mm
+CORNER_GROWTH = 0.5  # Of cells round a corner or a key point, in mm for each mm
 
 _UNIT_TRIANGLE_AREA = math.sqrt(3) / 4
 _COARSENING = 1 / 2000  # Of the wound's length, since buffering is slow on finely divided arcs
@@ -24,12 +24,15 @@ class Grading:
     Attributes:
         corner: The size of cells at the ends and corners of seams, if they are to be smaller there.
             Strain is singular at those places, and most of a mesh's error comes from them.
+        key_point: The same at key points. A narrow band of strain may run through one, along the
+            fibres from a corner.
     """
 
     near: float
     far: float
     reach: float = 50.0
     corner: float | None = None
+    key_point: float | None = None
 
     def distances_from_corner(self) -> list[float]:
         """Of the corners of cells along a seam, until the cells have grown to `near`."""

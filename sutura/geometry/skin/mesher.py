@@ -58,6 +58,14 @@ class _MeshedDisc:
     rim: Array
 
 
+@dataclass(frozen=True)
+class _Focus:
+    """gmsh's points round which cells are smaller than elsewhere, and their size there."""
+
+    points: list[int]
+    size: float
+
+
 def mesh_pattern(pattern: Pattern, grading: Grading, stitching: Stitching | None = None) -> Skin:
     """Mesh the skin, with matching nodes on the lips of each seam and at the ends of each bite."""
     stations = _stations_of(pattern, grading, stitching)
@@ -153,7 +161,7 @@ def _mesh_disc(pattern: Pattern, loops: Sequence[_LoopCorners], grading: Grading
         rim_lines = _add_ring(geo, rim_points)
         pieces = [*pattern.pieces, *[MAIN_SHEET] * len(pattern.margins)]
         _add_surfaces(geo, pieces, loop_lines, rim_lines)
-        corner_points = _add_points(geo, _seam_corners(pattern)) if grading.corner else []
+        foci = _add_foci(geo, pattern, grading)
         geo.synchronize()
 
         is_near = [True] * len(pattern.loops) + [
@@ -161,7 +169,7 @@ def _mesh_disc(pattern: Pattern, loops: Sequence[_LoopCorners], grading: Grading
             for side in pattern.margins
         ]
         wound_points = [point for points in compress(loop_points, is_near) for point in points]
-        _set_cell_sizes(gmsh.model.mesh.field, wound_points, corner_points, grading)
+        _set_cell_sizes(gmsh.model.mesh.field, wound_points, foci, grading)
         mesh, node_of_tag = triangulate(gmsh)
         return _MeshedDisc(
             mesh,
@@ -214,17 +222,25 @@ def _seam_corners(pattern: Pattern) -> list[complex]:
     return corners
 
 
+def _add_foci(geo: Any, pattern: Pattern, grading: Grading) -> list[_Focus]:
+    foci = []
+    if grading.corner:
+        foci.append(_Focus(_add_points(geo, _seam_corners(pattern)), grading.corner))
+    if grading.key_point:
+        foci.append(_Focus(_add_points(geo, pattern.landmarks.key_points), grading.key_point))
+    return [focus for focus in foci if focus.points]
+
+
 def _set_cell_sizes(
-    fields: Any, wound_points: list[int], corner_points: list[int], grading: Grading
+    fields: Any, wound_points: list[int], foci: Sequence[_Focus], grading: Grading
 ) -> None:
-    size = _growing_sizes(fields, wound_points, grading.near, grading.far, grading.reach)
-    if grading.corner and corner_points:
-        reach = grading.far / CORNER_GROWTH
-        at_corners = _growing_sizes(fields, corner_points, grading.corner, grading.far, reach)
-        smaller = fields.add("Min")
-        fields.setNumbers(smaller, "FieldsList", [size, at_corners])
-        size = smaller
-    fields.setAsBackgroundMesh(size)
+    sizes = [_growing_sizes(fields, wound_points, grading.near, grading.far, grading.reach)]
+    reach = grading.far / CORNER_GROWTH
+    for focus in foci:
+        sizes.append(_growing_sizes(fields, focus.points, focus.size, grading.far, reach))
+    smallest = fields.add("Min")
+    fields.setNumbers(smallest, "FieldsList", sizes)
+    fields.setAsBackgroundMesh(smallest)
 
 
 def _growing_sizes(fields: Any, points: list[int], near: float, far: float, reach: float) -> int:

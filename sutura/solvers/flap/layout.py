@@ -28,6 +28,7 @@ _LIVING_REACH = 150  # mm
 # With small cells at the seams' corners, the others can be larger for the same error.
 _BETWEEN_CORNERS = 1.5
 _AT_CORNERS = 1 / 6
+_AT_KEY_POINTS = 1 / 2
 _FAR_FROM_CORNERS = 7
 
 _CELLS_PER_STITCH = 2  # At the least, from one stitch to the next
@@ -75,7 +76,12 @@ def grading_of(pattern: Pattern, values: Values) -> Grading:
     near = nominal_size(pattern, values)
     size = values["mesh_size"] or MESH_SIZES[values["resolution"]]
     if has_fine_corners(pattern, values):
-        return Grading(_BETWEEN_CORNERS * near, _FAR_FROM_CORNERS * size, corner=_AT_CORNERS * near)
+        return Grading(
+            near=_BETWEEN_CORNERS * near,
+            far=_FAR_FROM_CORNERS * size,
+            corner=_AT_CORNERS * near,
+            key_point=_AT_KEY_POINTS * near,
+        )
     if values["skin"] == "paper" and not values["surface"]:
         return Grading(near, far=_FAR_OVER_NEAR * size)
     return Grading(near, far=_LIVING_FAR_OVER_NEAR * size, reach=_LIVING_REACH)
