@@ -52,6 +52,10 @@ class Presentation:
         """How the model, with these values, has done against experiments."""
         return None
 
+    def remarks(self, result: Result) -> list[str]:
+        """What the reader of one run must not miss. `sutura solve` prints it under the table."""
+        return []
+
     def markings(self, domain: Domain, values: Values) -> Markings | None:
         """What the explorer draws on the fields of this domain."""
         return None

@@ -121,7 +121,11 @@ class Parameterised:
             if only_for:
                 choice, *options = only_for
                 if not any(value in options for value in taken[choice]):
-                    raise InputError(f"{name} acts only when {choice} is {' or '.join(options)}.")
+                    needed = " or ".join(options)
+                    actual = " or ".join(dict.fromkeys(map(str, taken[choice])))
+                    raise InputError(
+                        f"{name} acts only when {choice} is {needed}. Here it is {actual}."
+                    )
 
     def with_paths(self, values: Values) -> Values:
         """The same values, with a `Path` for each that names a file."""

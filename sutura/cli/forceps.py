@@ -163,7 +163,7 @@ def example(
     for path, table in tables.items():
         OutputFile(path).write(notice + to_csv(table))
     print(
-        f"Simulated data are in {folder}. There, try:\n\n"
+        f"Simulated data are in {folder.resolve()}. There, try:\n\n"
         f"sutura forceps fit {loads_file} --forces fx,fy,fz --gauges v1,v2,v3 -o prong.json\n"
         f"sutura forceps estimate prong.json {recording_file} --limit 1.5 --plot forces.png "
         "-o forces.csv"

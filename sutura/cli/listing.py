@@ -42,11 +42,11 @@ def model_tables(model: Model) -> list[tuple[list[str], list[list[str]]]]:
 
 
 def list_examples() -> None:
-    """Print each shipped study's name, and the comment on its first line."""
+    """Print each shipped study's name, and the comment at its top."""
     rows = []
     for name, path in examples().items():
-        first_line = path.read_text(encoding="utf-8").splitlines()[0]
-        rows.append([name, first_line.lstrip("# ")])
+        comment, _, _ = path.read_text(encoding="utf-8").partition("\n\n")
+        rows.append([name, " ".join(line.lstrip("# ") for line in comment.splitlines())])
     print_table(["Example", "What it asks"], rows)
 
 

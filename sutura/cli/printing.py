@@ -45,6 +45,8 @@ def print_result(result: Result, as_json: bool, inputs: Iterable[str] = ()) -> N
             row.append(_brief(result.sd.get(name), digits=2))
         rows.append([*row, output.unit])
     print_table(header, rows)
+    for remark in result.model.remarks(result):
+        print(remark)
 
 
 def _title(result: Result, inputs: Iterable[str]) -> str:

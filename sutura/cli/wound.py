@@ -112,7 +112,8 @@ def example(
     scan = folder / "synthetic.ply"
 
     listed = ", ".join(f"{volume:,.1f}" for volume in volumes)
-    print(f"Synthetic wounds of {listed} mm³. Try:\n\nsutura wound {scan} -o {folder / 'filled'}")
+    subject = "A synthetic wound" if len(volumes) == 1 else "Synthetic wounds"
+    print(f"{subject} of {listed} mm³. Try:\n\nsutura wound {scan} -o {folder / 'filled'}")
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """A study that has been read and checked, and is ready for its runs to be made."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class CheckedStudy:
         products = Products(self.folder, self.plan)
         with products.claim(self.analyses):
             ledger = Ledger(self.folder, create=True)
-            join_shares(ledger, self.plan.folder)
+            self._warn_of_unused(join_shares(ledger, self.plan.folder))
             if not products.holds_results:
                 products.clear()
 
@@ -63,6 +64,15 @@ class CheckedStudy:
                 if runs.on_show:
                     products.write_table(runs)
                 yield products, runs
+
+    def _warn_of_unused(self, shared_keys: set[str]) -> None:
+        unused = shared_keys - {run.key for run in self.plan.runs}
+        if unused:
+            logging.getLogger("sutura").warning(
+                "The shares hold %d runs that this study does not ask for. They are kept. Were "
+                "they made with another --seed, or another study file?",
+                len(unused),
+            )
 
     def runner(self, ledger: Ledger, executors: Executors) -> Runner:
         """It stops after the first run if that lacks an output that the analyses need."""

@@ -77,6 +77,8 @@ class _Draft:
 
     def add(self, analysis: Analysis, evidence: Evidence) -> None:
         """Run an analysis. Its finding is kept even if it withholds a part, but not if it fails."""
+        if analysis.section:
+            evidence.runs.runner.announce(f"Working on [{analysis.section}]")
         with self.surviving_failure_of(analysis.name):
             finding = analysis.run(evidence, Earlier(tuple(self.passed_on)))
             if finding is not None:

@@ -135,6 +135,8 @@ class Discrete:
 
     @property
     def description(self) -> str:
+        if len(self.values) == 1:
+            return f"exactly {self.values[0]}"
         if self.joint or len(self.values) > _MOST_LISTED:
             return f"one of {len(self.values):,} values"
         return f"one of {', '.join(map(str, self.values))}"

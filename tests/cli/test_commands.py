@@ -13,8 +13,31 @@ def test_models_and_examples_are_listed(invoke):
     assert {"flap", "ablation"} <= set(invoke("models").out.split())
     lines = invoke("models", "ablation").out.splitlines()
     assert "(assumed)" in next(line for line in lines if line.startswith("integral_gain"))
-    assert "flap-orientation" in invoke("example").out
+    examples = invoke("example").out
+    assert "flap-orientation" in examples
+    assert "three times in four?" in " ".join(examples.split())
     assert tomllib.loads(invoke("example", "flap-orientation").out)["model"] == "flap"
+
+
+def test_a_pattern_is_not_taken_for_a_case(invoke, from_manual):
+    pattern = from_manual("patterns.md", "wedge.toml")
+    assert "looks like a flap's pattern" in invoke("solve", pattern, status=2).err
+
+
+@pytest.mark.slow
+def test_a_puncture_and_a_missing_sd_are_said_under_the_table(invoke, from_manual):
+    case = from_manual("ablation-planning.md", "case.toml")
+    settings = "--set", "needles=3", "--set", "needle_spacing=15", "--set", "duration=20"
+    no_sd, puncture = invoke("solve", case, *settings).out.splitlines()[-2:]
+    assert no_sd.startswith("This run has no sd")
+    assert puncture.startswith("Warning: a needle punctures a structure")
+
+
+@pytest.mark.slow
+def test_a_scan_without_margins_is_said_to_have_none(invoke):
+    face = "flap", "--set", "surface=example", "--set", "pattern=ellipse", *COARSE
+    assert "No margins" not in invoke("solve", *face).out
+    assert "No margins are marked" in invoke("solve", *face, "--set", "margins={}").out
 
 
 def test_a_case_file_is_solved_and_saved(invoke, write):

@@ -69,6 +69,20 @@ def test_shares_are_joined_with_nothing_lost_or_repeated(study, calls):
     assert len(calls()) == 8
 
 
+def test_shares_of_another_seed_are_pointed_out(study, caplog):
+    study("--share", "1/2")
+    study("--runs-only")
+    assert "The shares hold" not in caplog.text
+    study("--share", "1/2", "--seed", 3)
+    study("--runs-only")
+    assert "The shares hold 4 runs that this study does not ask for" in caplog.text
+
+
+def test_a_log_says_what_a_study_does_once_its_runs_are_made(study, write):
+    write("study.toml", BEAMS + '\n[propagation]\noutputs = ["tip"]')
+    assert "Fitting the surrogates\nWorking on [propagation]" in study().err
+
+
 @pytest.mark.slow
 def test_a_share_may_mend_a_failed_run(study, write):
     write("f.py", "def f(x): return {'y': x + len(open('licence').read())}")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from sutura.errors import InputError
+from sutura.model import Result
 from sutura.parameters import Values
 from sutura.solvers.ablation.calibration import DIAMETER_SD
 from sutura.solvers.ablation.declarations import GENERATOR
@@ -55,6 +56,14 @@ class AblationModel(FiniteElementModel):
             "The model is calibrated on one laboratory's lesions in animal liver, and meets nine "
             "of twelve other experiments. It has not been compared with patients."
         )
+
+    def remarks(self, result: Result) -> list[str]:
+        if result.sd or result.parameters["physics"] == "paper" or not result["volume"]:
+            return []
+        return [
+            "This run has no sd, since its generator did not pause as it did in the experiments. "
+            "It is no surer for that: a study with [propagation] gives its uncertainty."
+        ]
 
     def own_uncertainty(self, given: Values) -> Mapping[str, Mapping[str, Any]]:
         return {} if given.get("physics") == "paper" else {"model_error": _STANDARD_NORMAL}

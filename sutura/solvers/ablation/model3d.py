@@ -21,7 +21,7 @@ from sutura.solvers.ablation.base import AblationModel
 from sutura.solvers.ablation.declarations import GENERATOR, NUMERICS, TISSUE
 from sutura.solvers.ablation.declarations3d import ANATOMY, OUTPUTS, PLAN, SIZES
 from sutura.solvers.ablation.placement import MOVES, placed_ball
-from sutura.solvers.ablation.placement_checks import check_placement
+from sutura.solvers.ablation.placement_checks import check_placement, position_text
 from sutura.solvers.ablation.settings import WARM_UP, Numerics, refinement_of
 
 if TYPE_CHECKING:
@@ -67,6 +67,13 @@ class Ablation3D(AblationModel):
 
         anatomy = self._anatomy_to_solve(values)
         return AblationSolver3D(anatomy, placed_ball(anatomy, values), Numerics.of(values), comm)
+
+    def remarks(self, result: Result) -> list[str]:
+        remarks = super().remarks(result)
+        if result.get("puncture"):
+            place = position_text(result["closest_at"])
+            remarks.append(f"Warning: a needle punctures a structure at {place}. Move it.")
+        return remarks
 
     def draw(self, result: Result) -> Figure | None:
         from sutura.solvers.ablation.planning_picture import draw_run

@@ -160,7 +160,9 @@ class Procedure:
         hottest = boiling_point + _MOST_ABOVE_BOILING
         if state.peak <= hottest:
             return
-        cure = 'Lower the power, or use physics = "full" with control = "pulsed".'
+        cure = "Lower the power or the voltage, or leave it out so that the generator pulses."
+        if is_papers:
+            cure = 'Lower the power, or use physics = "full" with control = "pulsed".'
         if self._values["control"] == "temperature":
             cure = "Lower target_temperature."
             if self._values["target_temperature"] < hottest:

@@ -164,7 +164,9 @@ SURROUNDINGS = declare(
         meaning="Across: by default, 0.6 of that",
         assumed=True,
     ),
-    _positive("tension_factor", 1.0, "", "Multiplies both. A study varies it as patients differ"),
+    _positive(
+        "tension_factor", 1.0, "", "Multiplies the resting tension, which differs by patient"
+    ),
     Parameter(
         "compression",
         "wrinkles",

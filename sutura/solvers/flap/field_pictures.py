@@ -12,10 +12,9 @@ from sutura.plotting.results import draw_output
 from sutura.plotting.style import INK, VERMILION, panels
 from sutura.solvers.flap.domain import FlapDomain
 from sutura.solvers.flap.pictures import frame
-from sutura.solvers.flap.scan_pictures import draw_closed_on_scan
+from sutura.solvers.flap.scan_pictures import draw_closed_on_scan, wrinkling_scale
 
 _VIEW = 1.6  # Its width over that of the cuts
-_LEAST_WRINKLING_SCALE = 0.05  # So that round-off does not fill the scale of colours
 _FOLDS_FROM = 0.02  # Of spare skin
 _FOLD_STROKE = 0.025  # Of the view's width
 
@@ -66,8 +65,7 @@ def _draw_wrinkling(ax: Axes, result: Result, zoom: float) -> None:
     domain = FlapDomain.of(result.domain)
     points = domain.points + result.get("displacement", 0)
     field = result["wrinkling"]
-    limits = 0, max(np.quantile(field, 0.999), _LEAST_WRINKLING_SCALE)
-    draw_field(ax, points, domain.cells, field, "spare skin", limits, "magma_r")
+    draw_field(ax, points, domain.cells, field, "spare skin", wrinkling_scale(field), "magma_r")
     draw_boundary(ax, points, domain.cells, INK)
     frame(ax, "Where it folds", points[domain.lip_nodes], result.parameters["theta"], _VIEW / zoom)
 

@@ -88,7 +88,8 @@ def _draw_stage(ax: Axes, result: Result, history: History, stage: int) -> None:
 
 
 def _draw_closing_force(ax: Axes, placed: Array, forces: Array) -> None:
-    ax.plot(placed, forces, ".-", color=VERMILION)
+    is_every_stage_solved = bool((np.diff(placed) == 1).all())
+    ax.plot(placed, forces, ".-" if is_every_stage_solved else "o", color=VERMILION)
     ax.set_ylim(bottom=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     name_axes(ax, "stitches placed", "highest force (N)", "On the way")

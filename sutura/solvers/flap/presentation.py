@@ -46,6 +46,17 @@ class FlapPresentation(FiniteElementModel):
             f"{unproven}"
         )
 
+    def remarks(self, result: Result) -> list[str]:
+        remarks = []
+        if result.parameters["surface"] and not result.parameters["margins"]:
+            remarks.append(
+                "No margins are marked, so nothing keeps the cuts off an eyelid, a nostril or a "
+                "lip. Look at the plan."
+            )
+        if result.get("tear"):
+            remarks.append("Warning: this closure would tear.")
+        return remarks
+
     def markings(self, domain: Domain, values: Values) -> Markings:
         flap = FlapDomain.of(domain)
         distances = np.linalg.norm(flap.points - flap.key_points[:, None], axis=2)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import shapely
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, TriMesh
@@ -36,6 +37,7 @@ _FIELDS = ("stress", "strain", "wrinkling", "displacement", "lift")  # The first
 _LEAST_REACH = 45.0  # mm to each side, so that the face can be recognised
 _COLOURED = (12.0, 28.0)  # mm from the cuts, between which a field fades into the skin
 _COLOURED_QUANTILES = (0.01, 0.98)
+_LEAST_WRINKLING_SCALE = 0.05  # So that round-off does not fill the scale of colours
 _STROKE = 3.0  # mm, of a tension line.
 _STITCH_REACH = 1.3  # mm
 
@@ -61,6 +63,10 @@ class _Face:
 
     def line(self, places: Array, **style: Any) -> None:
         self.ax.plot(*self.on_page(places).T, **style)
+
+    def fill(self, places: Array, colour: str, zorder: float) -> None:
+        outline = self.on_page(places)
+        self.ax.fill(*outline[np.isfinite(outline[:, 0])].T, color=colour, lw=0, zorder=zorder)
 
     def label(self, place: Any, text: str, **style: Any) -> None:
         (on_page,) = self.on_page(np.array([place]))
@@ -106,7 +112,7 @@ def draw_plan_on_scan(ax: Axes, domain: FlapDomain, values: Values, site: Site |
     """The cuts, as a surgeon would draw them. Without its `site`, it has no tension lines."""
     face = _Face(ax, domain)
     points = domain.points
-    face.paint(points, domain.cells[domain.flap_cells], np.tile(to_rgb(_FLAP), (len(points), 1)))
+    _shade_flaps(face)
     _fill_wounds(face, points)
     for lip in domain.cut_lips:
         face.line(points[lip], color=_MARKER, lw=1.4)
@@ -128,7 +134,7 @@ def draw_closed_on_scan(ax: Axes, result: Result, name: str | None, zoom: float 
     face = _Face(ax, domain)
     points = domain.points + result.get("displacement", 0)
     if name:
-        _paint_field(face, points, magnitude(result[name]), result.outputs[name].label)
+        _paint_field(face, points, result, name)
     _fill_wounds(face, points)
     for lip in domain.cut_lips:
         face.line(points[lip], color=_WOUND, lw=1.2)
@@ -140,6 +146,11 @@ def draw_closed_on_scan(ax: Axes, result: Result, name: str | None, zoom: float 
         torn = points[[magnitude(domain.points - result["tear_at"]).argmin()]]
         face.line(torn, marker="o", color=VERMILION, ms=14, mfc="none", mew=2)
     face.finish(_title_of(result), zoom)
+
+
+def wrinkling_scale(field: Array) -> tuple[float, float]:
+    """The ends of the scale of colours. Skin folds in few places, so nearly all are kept."""
+    return 0, max(float(np.quantile(field, 0.999)), _LEAST_WRINKLING_SCALE)
 
 
 def _title_of(result: Result) -> str:
@@ -159,21 +170,36 @@ def _title_of(result: Result) -> str:
     return ", ".join(parts)
 
 
-def _paint_field(face: _Face, points: Array, field: Array, label: str) -> None:
+def _shade_flaps(face: _Face) -> None:
+    """No sides of cells follow a flap's base, so that is drawn straight from cut to cut."""
     domain = face.domain
+    on_cuts = as_complex(domain.points[domain.cut_nodes])
+    cells = shapely.polygons(domain.points[domain.cells[domain.flap_cells, :3]])
+    for flap in shapely.get_parts(shapely.union_all(cells)):
+        corners = shapely.get_coordinates(flap.exterior)
+        corners = corners[np.isin(as_complex(corners), on_cuts)]
+        if len(corners) > 3:
+            outline = shapely.LinearRing(corners).segmentize(_STROKE)
+            face.fill(shapely.get_coordinates(outline), _FLAP, zorder=1)
+
+
+def _paint_field(face: _Face, points: Array, result: Result, name: str) -> None:
+    domain = face.domain
+    field = magnitude(result[name])
     distances, _ = KDTree(domain.points[domain.cut_nodes]).query(domain.points)
     strength = np.interp(distances, _COLOURED, [1, 0])[:, None]
     low, high = np.quantile(field[distances < _COLOURED[0]], _COLOURED_QUANTILES)
+    if name == "wrinkling":
+        low, high = wrinkling_scale(field)
     colours = colormaps[_COLOURS](Normalize(low, high)(field))[:, :3]
     face.paint(points, domain.cells, _SKIN + strength * (colours - _SKIN))
-    colour_bar([face.ax], (low, high), label, _COLOURS)
+    colour_bar([face.ax], (low, high), result.outputs[name].label, _COLOURS)
 
 
 def _fill_wounds(face: _Face, points: Array) -> None:
     """What the cuts enclose is red, under whatever skin is painted on it."""
     for loop in face.domain.wound_loops:
-        outline = face.on_page(points[loop])
-        face.ax.fill(*outline[np.isfinite(outline[:, 0])].T, color=_WOUND, lw=0, zorder=0.5)
+        face.fill(points[loop], _WOUND, zorder=0.5)
 
 
 def _draw_stitches(face: _Face, points: Array) -> None:

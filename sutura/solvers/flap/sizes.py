@@ -85,7 +85,8 @@ class PatternSizes:
         """Refuse `defect_diameter` if it would set no size, or one that is among those given."""
         if not self.set_by_defect:
             raise InputError(
-                f"no size of the pattern {name_of(self.pattern)} follows from defect_diameter."
+                f"no size of the pattern {name_of(self.pattern)} follows from defect_diameter. "
+                "Leave that out, or choose a pattern that closes a defect."
             )
         for name in self.set_by_defect:
             if name in given:

@@ -260,8 +260,10 @@ class Optimise(NarrowableAnalysis):
                 for best in found if measure == "ranking" else [found]:
                     at = ", ".join(f"{name} = {with_unit(v, '')}" for name, v in best["at"].items())
                     claimed = with_interval(best["cost"], *best["cost_interval"])
-                    rows.append([cost, measure, at, claimed, number(best["solved"])])
-        table = ReportTable("", ["Cost", "Measure", "Best", "Value (95% interval)", "Solved"], rows)
+                    check = number(best["predicted"]), number(best["solved"])
+                    rows.append([cost, measure, at, claimed, *check])
+        header = ["Cost", "Measure", "Best", "Value (95% interval)", "Predicted", "Solved"]
+        table = ReportTable("", header, rows)
         advice = "\n".join([summary.get("recommendation", ""), *summary.get("trade_offs", ())])
         return [table, advice, *_constraint_lines(summary)]
 

@@ -1,6 +1,7 @@
 """Getting a model's runs: from the ledger if they are there, and otherwise from the workers."""
 
 import copy
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -134,6 +135,11 @@ class Runner:
 
                 Sweep(self._job, self._grouped_by_mesh(missing), commit).run(self._executors.pools)
         return self.ledger.runs(tasks)
+
+    def announce(self, step: str) -> None:
+        """Say what the study does between its batches, unless progress is hidden."""
+        if self._progress:
+            print(step, file=sys.stderr, flush=True)
 
     def record(self, tasks: Mapping[str, Task], outcomes: Mapping[str, Outcome]) -> None:
         """Commit some of the tasks' outcomes, whether they were made here or elsewhere."""

@@ -60,12 +60,13 @@ class Share:
             yield Ledger(folder, create=True)
 
 
-def join_shares(ledger: Ledger, home: Path) -> None:
-    """Move the runs of any shares into the study's own ledger.
+def join_shares(ledger: Ledger, home: Path) -> set[str]:
+    """Move the runs of any shares into the study's own ledger, and return their keys.
 
     Args:
         home: The folder of the study file, from which a user's modules are found.
     """
+    joined: set[str] = set()
     for file in sorted(ledger.path.parent.glob(f"{_SHARES}/*-of-*/{FILE}")):
         folder = file.parent
         refusal = f"the share in {folder} is still being made. Repeat the command when it is done."
@@ -75,7 +76,9 @@ def join_shares(ledger: Ledger, home: Path) -> None:
             set_aside_stale_runs(ledger, home)
             set_aside_stale_runs(share, home)
             ledger.copy_runs_from(share)
+            joined.update(share.statuses())
             file.unlink()
+    return joined
 
 
 @contextmanager

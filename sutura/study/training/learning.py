@@ -39,6 +39,7 @@ def learn(runs: StudyRuns, wanted: WantedOutputs) -> Iterator[Round]:
     """
     if not wanted.names:
         return
+    runs.runner.announce("Fitting the surrogates")
     sampling = runs.plan.spec.sampling
     if sampling.target_error is None or sampling.budget is None:
         yield Round(runs, train(runs, wanted))
