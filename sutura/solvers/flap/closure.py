@@ -30,6 +30,7 @@ import numpy as np
 from sutura.arrays import Array
 from sutura.errors import RunFailed
 from sutura.solvers.fem.newton import minimise
+from sutura.solvers.flap.curved_sheet import CurvedSheet
 from sutura.solvers.flap.membrane import Membrane
 from sutura.solvers.flap.stitches import FIRM_CONTACT
 
@@ -192,10 +193,12 @@ def _factorise_at_start(membrane: Membrane, q: Array) -> None:
     """Factorise the Hessian for the first tangent, and refuse a material that cannot start."""
     if not np.isfinite(membrane.energy(q)):
         raise _failure(0, "the material's energy is not a finite number at rest")
-    # The Hessian needs a shift only where the skin is unstable. Skin at rest must be stable. Skin
-    # that earlier stitches hold may not be, with contact off.
+    # The Hessian needs a shift only where the skin is unstable. Flat skin at rest must be stable.
+    # Skin that earlier stitches hold may not be, with contact off. Nor may an island on a curved
+    # bed, while only its key stitch holds it.
     is_at_rest = not q.any()
-    largest_shift = 0 if is_at_rest else 1
+    must_be_stable = is_at_rest and not isinstance(membrane.sheet, CurvedSheet)
+    largest_shift = 0 if must_be_stable else 1
     if membrane.factorise_hessian(q) > largest_shift:
         if is_at_rest:
             raise _failure(0, "the material has no stiffness at rest")
