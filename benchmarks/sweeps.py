@@ -86,7 +86,8 @@ def soak(text, count=2):
             listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss="], text=True)
             table = np.array(listing.split(), dtype=int).reshape(-1, 3)
             own, workers = (table[table[:, k] == process.pid, 2] / 1024 for k in (0, 1))
-            if len(workers) == count and len(own):
+            # One more child may be waiting to draw figures, and it is smaller than a worker.
+            if len(workers) >= count and len(own):
                 sizes.append([own[0], workers.max()])
             time.sleep(1)
         print(f"{runs_done(home)} runs done in {time.perf_counter() - start:.0f} s")
