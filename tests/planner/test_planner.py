@@ -43,6 +43,10 @@ def type_in(page, label, text):
     page.keyboard.press("Enter")
 
 
+def wait_until_idle(page):
+    expect(page.locator("#plans")).to_have_attribute("aria-busy", "false")
+
+
 def click_on_plan(page, *places):
     """Each place is across and down the picture, from 0 to 1."""
     picture = page.get_by_role("img", name="The plan")
@@ -52,6 +56,7 @@ def click_on_plan(page, *places):
 
 
 def drag(page, handle, across, down):
+    handle.hover()  # It waits until the handle is in view, at rest and uncovered.
     box = handle.bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     page.mouse.move(x, y)
@@ -164,10 +169,13 @@ def test_a_stopped_solve_leaves_the_plan_and_the_planner_as_they_were(visit, wri
     expect(page.locator("#problem")).to_contain_text("The plan is unchanged")
 
     type_in(page, "Entry", "40, 0, 40")  # Through the vessel
+    wait_until_idle(page)
     type_in(page, "Tip", "-12, 0, -40")
     expect(page.locator("#clearance")).to_contain_text("punctures")
-    press(page, "Undo")
-    press(page, "Undo")
+    for _ in range(2):
+        wait_until_idle(page)
+        press(page, "Undo")
+    wait_until_idle(page)  # Until then, the needle's handle may still move.
     expect(page.get_by_label("Entry", exact=True)).to_have_value("-30, 20, 85")
     drag(page, page.get_by_role("button", name="Move the needle").nth(1), 10, 0)
     expect(page.get_by_label("Entry", exact=True)).not_to_have_value("-30, 20, 85")

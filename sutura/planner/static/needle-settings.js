@@ -17,6 +17,15 @@ export function addNeedleSettings(parent, desk, state) {
   addAnatomy(parent, desk);
 }
 
+/** A change of one end of a needle. It builds on the plan, since the other end may have just been typed. */
+function withEnd(needle, end, point) {
+  return ({ sketch }) => {
+    const electrodes = sketch.written.map(({ entry, tip }) => ({ entry, tip }));
+    electrodes[needle][end] = point;
+    return { electrodes };
+  };
+}
+
 function addNeedles(parent, desk, state) {
   const { written, tumours } = desk.plan.sketch;
   const needles = written.map(({ entry, tip }) => ({ entry, tip }));
@@ -29,7 +38,7 @@ function addNeedles(parent, desk, state) {
   for (const [end, text] of [["tip", "Tip"], ["entry", "Entry"]]) {
     const onTyped = (typed, refuse) => {
       const point = typed.replaceAll("−", "-").split(/\s*[,;]\s*|\s+/).map((x) => (x ? Number(x) : NaN));
-      if (point.length === 3 && point.every(Number.isFinite)) state.move({ ...chosen, [end]: point });
+      if (point.length === 3 && point.every(Number.isFinite)) desk.change(withEnd(state.chosen, end, point));
       else refuse("Type x, y and z in mm, with decimal points, as in 12.5, -30, 81.");
     };
     addBox(parent, text, chosen[end].map((x) => roundTo(x, 1)).join(", "), onTyped, { className: "point" });
