@@ -2,8 +2,9 @@
 
 import os
 import sys
+import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 from sutura import ranks
@@ -20,6 +21,8 @@ from sutura.parameters import Values
 # File descriptors, which C libraries write to without going through Python
 _STDOUT = 1
 _STDERR = 2
+
+_LARGEST_PATTERN = 2**20  # Bytes
 
 
 def solve(source: str, settings: list[str], folder: Path | None, as_json: bool) -> None:
@@ -104,6 +107,7 @@ def load_case(source: str, settings: Sequence[str]) -> tuple[Model, Path]:
     try:
         spec = StudySpec.read(Path(source))
     except InputError:
+        _refuse_pattern(source)
         # The file may have analyses. They are slow to import, so a plain case does without them.
         from sutura.study.study_file import StudyFile
 
@@ -114,6 +118,18 @@ def load_case(source: str, settings: Sequence[str]) -> tuple[Model, Path]:
             raise InputError("this is a study, not one case. Run it with `sutura study`.")
         further = [setting.partition("=")[0].strip() for setting in settings]
         return spec.load_model(home, further), home
+
+
+def _refuse_pattern(source: str) -> None:
+    """Patterns are TOML files too, and so are easily given in place of a case."""
+    with suppress(OSError, UnicodeDecodeError, RecursionError, tomllib.TOMLDecodeError):
+        if not Path(source).is_file() or Path(source).stat().st_size > _LARGEST_PATTERN:
+            return
+        keys = tomllib.loads(Path(source).read_text("utf-8-sig"))
+        if "points" in keys and "model" not in keys:
+            raise InputError(
+                f"{source} looks like a flap's pattern. Use `flap --set pattern={source}`."
+            )
 
 
 def _is_case_file(source: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from sutura.catalogue import ModelSource, load_model
 from sutura.errors import InputError, located
@@ -117,13 +117,6 @@ class StudySpec(Schema):
     sampling: Sampling = Sampling.model_validate({})
     data: Data | None = None
     surrogate: SurrogateSettings | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _is_no_pattern(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "points" in given and "model" not in given:
-            raise InputError("this looks like a flap's pattern. Use `flap --set pattern=FILE`.")
-        return given
 
     @property
     def surrogate_settings(self) -> SurrogateSettings:
